@@ -1,0 +1,1 @@
+"""Annotated corpora and plain texts, in and out."""

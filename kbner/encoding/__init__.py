@@ -1,0 +1,1 @@
+"""Tokenizers and encoders; words, windows and batches; the training loop."""

@@ -1,0 +1,19 @@
+"""The errors that kbner raises on purpose."""
+
+
+class KbnerError(Exception):
+    """The work failed. The message is one line that says where, and what to do."""
+
+    exit_code = 1
+
+
+class UsageError(KbnerError):
+    """The call itself was wrong, so no work was started."""
+
+    exit_code = 2
+
+
+def first_line(error: BaseException) -> str:
+    """Return the gist of another library's error, to quote inside a one-line message."""
+    lines = str(error).strip().splitlines()
+    return lines[0].rstrip(". ") if lines else type(error).__name__

@@ -1,0 +1,1 @@
+"""Ways of getting knowledge into a model."""

@@ -1,0 +1,1 @@
+"""The mention model: head, loss and decoding."""

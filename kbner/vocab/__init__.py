@@ -1,0 +1,1 @@
+"""Which names become tokens, and the extended tokenizer."""
