@@ -1,6 +1,5 @@
 """`kbner kb`: looking into the knowledge base, and moving names in and out."""
 
-import sys
 import textwrap
 from collections import Counter
 from dataclasses import asdict
@@ -135,11 +134,9 @@ def export(db: Path, format_: str | None, source: str | None, out: Path | None) 
         entries = kb.entries(source)
     ending = out.suffix.lower().removeprefix(".") if out else ""
     format_ = format_ or (ending if ending in _FORMATS else "text")
-    if out is None:
-        write_entries(entries, sys.stdout, format_)
-    else:
-        with new_text_file(out) as file:
-            write_entries(entries, file, format_)
+    # UTF-8 whatever the locale, since that is what `kb import` reads.
+    with new_text_file(out) if out else click.open_file("-", "w", encoding="utf-8") as file:
+        write_entries(entries, file, format_)
 
 
 @command.command("import")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
 from kbner.kb.entry import Entry, Name
@@ -56,19 +56,21 @@ def tidy(entry: Entry) -> Entry:
     )
 
 
-def combine(first: Entry, second: Entry) -> Entry:
-    """Return one tidy entry with all that two records of the same id say. `first` wins where they disagree."""
+def combine(records: Sequence[Entry]) -> Entry:
+    """Return one tidy entry with all that several tidy records of one id say. The first wins where they disagree."""
+    if all(record == records[0] for record in records[1:]):
+        return records[0]
     return tidy(
         Entry(
-            source=first.source,
-            id=first.id,
-            names=first.names + second.names,
-            kinds=first.kinds + second.kinds,
-            description=first.description or second.description,
-            homepage=first.homepage or second.homepage,
-            url=first.url or second.url,
-            dois=first.dois + second.dois,
-            cross_references=first.cross_references + second.cross_references,
+            source=records[0].source,
+            id=records[0].id,
+            names=tuple(name for record in records for name in record.names),
+            kinds=tuple(kind for record in records for kind in record.kinds),
+            description=next((record.description for record in records if record.description), ""),
+            homepage=next((record.homepage for record in records if record.homepage), ""),
+            url=next((record.url for record in records if record.url), ""),
+            dois=tuple(doi for record in records for doi in record.dois),
+            cross_references=tuple(pair for record in records for pair in record.cross_references),
         )
     )
 

@@ -10,6 +10,8 @@ from kbner.errors import KbnerError, first_line
 APPLICATION_ID = int.from_bytes(b"KBNR")
 FORMAT_VERSION = 1  # the number of migrations in schema.py
 BUSY_SECONDS = 60.0
+# Shorter, because new readers queue behind a commit that is waiting for an old one, and must outlast it.
+COMMIT_WAIT_SECONDS = 30.0
 
 _ADVICE = {
     "SQLITE_NOTADB": "This is not a knowledge base; give --db a file that `kbner harvest` or `kbner kb import` made.",
@@ -41,7 +43,7 @@ class Database:
         with self._explained():
             # "rw" falls back to reading when the file is write-protected.
             address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-            self._connection = sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+            self._connection = sqlite3.connect(address, uri=True, isolation_level=None)
             try:
                 self._prepare(create)
             except BaseException:
@@ -55,14 +57,14 @@ class Database:
     def reading(self) -> Iterator[sqlite3.Connection]:
         """Yield the connection, seeing one state throughout."""
         with self._explained(), self._connection:
-            self._connection.execute("BEGIN")
+            self._begin("DEFERRED", BUSY_SECONDS)
             yield self._connection
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """Yield the connection; everything written is committed together, or nothing is."""
         with self._explained(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+            self._begin("IMMEDIATE", COMMIT_WAIT_SECONDS)
             yield self._connection
 
     @contextmanager
@@ -81,6 +83,10 @@ class Database:
             yield
         finally:
             lock.release()
+
+    def _begin(self, mode: str, patience: float) -> None:
+        self._connection.execute(f"PRAGMA busy_timeout = {round(1000 * patience)}")
+        self._connection.execute(f"BEGIN {mode}")
 
     def _prepare(self, create: bool) -> None:
         with self.reading():

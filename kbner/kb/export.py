@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterable
-from typing import TextIO
+from typing import IO
 
 from kbner.kb.entry import Entry
 
@@ -31,7 +31,7 @@ def as_record(entry: Entry) -> dict[str, str | list[str]]:
     return dict(zip(_COLUMNS, values, strict=True))
 
 
-def write_entries(entries: Iterable[Entry], file: TextIO, format: str) -> None:
+def write_entries(entries: Iterable[Entry], file: IO[str], format: str) -> None:
     """Write the distinct names, one a line ("text"), or whole entries ("jsonl", "csv" or "tsv")."""
     if format == "text":
         file.writelines(f"{text}\n" for text in sorted({name.text for entry in entries for name in entry.names}))

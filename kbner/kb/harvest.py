@@ -25,7 +25,8 @@ from kbner.kb.sources.base import Source, Visit
 from kbner.kb.writing import save_source
 from kbner.progress import log
 
-FULL_LISTING_INTERVAL = timedelta(days=7)
+# Just under a week, so that a weekly job that starts a little early still lists everything.
+FULL_LISTING_INTERVAL = timedelta(days=6, hours=18)
 
 
 @dataclass(frozen=True, slots=True)

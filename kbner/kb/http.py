@@ -164,7 +164,7 @@ class Client:
     def _wait_for_turn(self) -> None:
         pause = self._quiet_until - time.monotonic()
         if pause > self.limits.longest_retry_after:
-            raise SourceError(f"HTTP 429 or 503: the server asks to be left alone for {pause:,.0f} s")
+            raise SourceError("the server has asked for a pause (Retry-After) that is not over")
         if self._closed.wait(max(pause, 0)):
             raise SourceError("the harvest was stopped")
         with self._lock:
@@ -182,7 +182,7 @@ class Client:
         with self._lock:
             self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
         if pause > self.limits.longest_retry_after:
-            return SourceError(f"{cause}, and the server asks to be left alone for {pause:,.0f} s")
+            return SourceError(f"{cause}, and the server asks for a pause of at least {pause:,.0f} s")
         return BadReply(cause)
 
     def _describe(self, error: BaseException) -> str:

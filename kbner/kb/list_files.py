@@ -35,6 +35,8 @@ _HEADINGS = {
     "answer": "answer",
 }
 _SEPARATORS = ",;\t|"
+# The apostrophe that keeps a spreadsheet from running a cell as a formula is not part of the text.
+_FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
 
 
 def read_rows(path: Path, column: str | None) -> Iterator[Row]:
@@ -86,6 +88,13 @@ def _json_rows(path: Path, content: str, column: str | None) -> Iterator[Row]:
                     "Add one, or say which field holds the names with --column."
                 )
             yield line, {field: record[keys[position]] for field, position in layouts[keys].items()}
+    _report_unused(path, layouts)
+
+
+def _report_unused(path: Path, layouts: dict[tuple[str, ...], dict[str, int]]) -> None:
+    unused = {key for keys, used in layouts.items() for i, key in enumerate(keys) if key and i not in used.values()}
+    if unused:
+        log.info("%s: these fields are not imported: %.500s", path, ", ".join(sorted(unused)))
 
 
 def _json_values(path: Path, content: str) -> Iterator[tuple[int, Any]]:
@@ -103,8 +112,11 @@ def _json_values(path: Path, content: str) -> Iterator[tuple[int, Any]]:
 
 
 def _table_rows(path: Path, content: str, column: str | None) -> Iterator[Row]:
-    separator, header_line, header = _find_header(content, column)
-    rows = [row for row in _cells(path, content, separator) if row[0] > header_line]
+    separator, header_line, header = _find_header(content, column, "," if path.suffix.lower() == ".csv" else "\t")
+    rows = list(_cells(path, content, separator))
+    if titles := sum(line < header_line for line, _ in rows):
+        log.warning("%s: the header is on line %s, so %s row(s) above it are left out", path, header_line, titles)
+    rows = [row for row in rows if row[0] > header_line]
     fields = _fields(header, column)
     if not fields:
         opening = (cells for each in _SEPARATORS for _, cells in _opening_rows(content, each)[:3])
@@ -116,8 +128,7 @@ def _table_rows(path: Path, content: str, column: str | None) -> Iterator[Row]:
         if rows:
             log.info("%s has no header, so its first row, %r, is read as a name", path, rows[0][1][0])
         header, fields = ["name"], {"name": 0}
-    if unused := [heading for i, heading in enumerate(header) if heading and i not in fields.values()]:
-        log.info("%s: these columns are not imported: %s", path, ", ".join(unused))
+    _report_unused(path, {tuple(header): fields})
     width = max(i for i, heading in enumerate(header) if heading) + 1
     for line, cells in rows:
         if any(cells[width:]) and len(cells) > len(header):
@@ -127,19 +138,20 @@ def _table_rows(path: Path, content: str, column: str | None) -> Iterator[Row]:
             )
         # Joined exports repeat their header.
         if cells != header:
-            yield line, {field: cells[position] for field, position in fields.items() if position < len(cells)}
+            yield line, {field: _FORMULA_GUARD.sub("", cells[i]) for field, i in fields.items() if i < len(cells)}
 
 
-def _find_header(content: str, column: str | None) -> tuple[str, int, list[str]]:
+def _find_header(content: str, column: str | None, expected: str) -> tuple[str, int, list[str]]:
     """Return the separator, line and cells of the opening row with most known headings; titles may stand above it."""
-    best: tuple[str, int, list[str]] = (",", 0, [])
-    best_score = (0, 0)
-    for separator in _SEPARATORS:
+    best: tuple[str, int, list[str]] = (expected, 0, [])
+    best_score = (0, False, 0)
+    for separator in dict.fromkeys(expected + _SEPARATORS):
         for index, (line, cells) in enumerate(_opening_rows(content, separator)):
-            score = (len(_fields(cells, column)), len(list(filter(None, cells))))
+            known, says_name = len(_fields(cells, column)), "name" in map(loose_key, cells)
+            score = (known, says_name, len(list(filter(None, cells))))
             # Further down, a lone word such as "Tool" or "Text" is more likely a name than a header.
-            is_credible = index == 0 or score[0] > 1 or column or "name" in map(loose_key, cells)
-            if score[0] and is_credible and (score[0] > best_score[0] or (line == best[1] and score > best_score)):
+            is_credible = index == 0 or known > 1 or says_name or column
+            if known and is_credible and score > best_score:
                 best, best_score = (separator, line, cells), score
     return best
 
@@ -154,14 +166,14 @@ def _opening_rows(content: str, separator: str) -> list[tuple[int, list[str]]]:
 def _cells(path: Path, content: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     # The blank line at the end is swallowed only by a quote that was never closed.
     reader = csv.reader(io.StringIO(content + "\n\n"), delimiter=separator, skipinitialspace=True)
-    line, cells = 1, list[str]()
+    line = next_line = 1
+    cells: list[str] = []
     try:
-        start = 1
         for cells in reader:
-            line, start = start, reader.line_num + 1
+            line, next_line = next_line, reader.line_num + 1
             if any(stripped := [cell.strip() for cell in cells]):
                 yield line, stripped
-    except csv.Error:
-        line, cells = start, ["too long"]
+    except csv.Error as error:
+        raise KbnerError(f"{path}, line {next_line}: {error}. Look for a quote that is never closed.") from error
     if cells:
         raise KbnerError(f"{path}, line {line}: a quote is opened and never closed. Mend that row.")

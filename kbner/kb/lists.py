@@ -1,6 +1,5 @@
 """A user's list of names as entries."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, get_args
@@ -13,8 +12,6 @@ from kbner.kb.patterns import spellings
 from kbner.progress import log, track
 
 _KNOWN_KINDS = {loose_key(kind): kind for kind in get_args(Kind)}
-# The apostrophe that keeps a spreadsheet from running a cell as a formula is not part of the text.
-_FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
 
 
 def read_list(path: Path, *, column: str | None = None) -> list[Entry]:
@@ -72,7 +69,7 @@ def _entry(names: list[str], row: dict[str, Any]) -> Entry:
 def _text(value: Any) -> str:
     if isinstance(value, list | dict):
         raise ValueError(f"text was expected, not {value!r:.60}")
-    return "" if value is None else _FORMULA_GUARD.sub("", clean_text(str(value)))
+    return "" if value is None else clean_text(str(value))
 
 
 def _several(value: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """Checks that stand between a reply that looks whole and the last good state."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from kbner.kb.cleaning import combine, tidy
@@ -27,16 +28,17 @@ _WAY_OUT = "If the source really has changed so, harvest it once with --accept-r
 
 def readable_entries(source: str, listed: Iterable[Entry], known: Mapping[str, Entry]) -> dict[str, Entry]:
     """Return the listed entries, tidy and by id. A known one whose record cannot be read stays as it was."""
-    entries: dict[str, Entry] = {}
+    records: defaultdict[str, list[Entry]] = defaultdict(list)
     unreadable: list[str] = []
     for entry in map(tidy, listed):
         if entry.source != source:
             raise SourceError(f"it gave an entry of the source {entry.source!r}")
         if not (entry.id and entry.names):
             unreadable.append(entry.id)
-        elif (twin := entries.setdefault(entry.id, entry)) != entry:
-            # Sorted, so that the result does not depend on which of the two the server sent first.
-            entries[entry.id] = combine(*sorted((twin, entry), key=repr))
+        else:
+            records[entry.id].append(entry)
+    # Sorted, so that the result does not depend on which of an id's records the server sent first.
+    entries = {id: combine(sorted(same, key=repr)) if same[1:] else same[0] for id, same in records.items()}
     total = len(entries) + len(unreadable)
     if _is_too_many(len(unreadable), total):
         raise SourceError(f"the reply has changed shape: {len(unreadable):,} of {total:,} records have no id or name")

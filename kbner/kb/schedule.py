@@ -98,6 +98,7 @@ on:
   workflow_dispatch:
 permissions:
   contents: write
+  actions: write
 concurrency:
   group: kbner-harvest
 jobs:
@@ -143,6 +144,12 @@ jobs:
           cp "$DB" "$DB.copy"
           gh release upload knowledge-base "$DB.copy" --clobber
           gh release upload knowledge-base "$DB" --clobber
+      - name: Keep GitHub from switching the schedule off in a quiet repository
+        if: ${{{{ !cancelled() }}}}
+        continue-on-error: true
+        env:
+          GH_TOKEN: ${{{{ github.token }}}}
+        run: gh api -X PUT "repos/$GH_REPO/actions/workflows/$(basename "${{GITHUB_WORKFLOW_REF%@*}}")/enable"
 """
 
 

@@ -71,12 +71,13 @@ def _candidates(connection: Connection, query: str, limit: int) -> Iterator[_Fou
 
 
 def _named(connection: Connection, key: str) -> list[tuple[int, str, bool]]:
-    """Return (tool, name, is a binary), with the tools that most sources know by that name first."""
+    """Return (tool, name, is a binary), best first: a binary named for its tool, and what most sources agree on."""
     return connection.execute(
         "SELECT tool_id, text, type = 'binary' AS is_binary FROM names "
         "JOIN tool_entries USING (entry_id) JOIN entries ON entries.id = tool_id "
         "WHERE loose_key = ? "
-        "ORDER BY is_binary, count(*) OVER (PARTITION BY tool_id) DESC, source, source_id, text",
+        "ORDER BY is_binary, is_binary AND NOT instr(loose_key, lower(name)), "
+        "count(*) OVER (PARTITION BY tool_id) DESC, source, source_id, text",
         (key,),
     ).fetchall()
 

@@ -1,5 +1,6 @@
 """The knowledge base, as the rest of kbner and Python users see it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -88,19 +89,18 @@ class KnowledgeBase:
     def import_entries(self, entries: Iterable[Entry], *, source: str = IMPORTED, sync: bool = False) -> Run:
         """Add `entries` to those under `source`; with `sync`, replace those and retire the ones left out."""
         check_import_source(source)
-        incoming: dict[str, Entry] = {}
+        records: defaultdict[str, list[Entry]] = defaultdict(list)
         for given in entries:
             entry = tidy(replace(given, source=source))
             if not (entry.id and entry.names):
                 raise UsageError(f"An entry needs an id and a name, and this one has not: {given!r:.200}")
-            incoming[entry.id] = combine(incoming[entry.id], entry) if entry.id in incoming else entry
+            records[entry.id].append(entry)
         with self.database.sole_writer(wait=BUSY_SECONDS), self.database.writing() as connection:
             if not sync:
                 for old in read_source(connection, source).values():
-                    new = incoming.get(old.id, old)
-                    incoming[old.id] = old if new == old else combine(new, old)
+                    records[old.id].append(old)
             run_id = history.start_run(connection, source, harvested=False)
-            tally = save_source(connection, run_id, source, incoming)
+            tally = save_source(connection, run_id, source, {id: combine(same) for id, same in records.items()})
             return history.finish_run(connection, run_id, "ok", tally=tally, complete=sync)
 
 

@@ -49,7 +49,7 @@ def fetch_binaries(visit: Visit, packages: Collection[str]) -> Iterator[tuple[st
             unread[package] = build[-1]
     yield from _fetch_archives(visit, unread)
     for file_name, known in list(visit.downloads.items()):
-        if (build := newest.get(known["package"])) and _file_name(build[-1]) != file_name:
+        if (current := newest.get(known["package"])) and _file_name(current[-1]) != file_name:
             del visit.downloads[file_name]
 
 

@@ -36,8 +36,7 @@ def fetch_binaries(visit: Visit, tools: Collection[str]) -> Iterator[tuple[str, 
     labelled = visit.get_remembered(visit.urls["dockerfiles"] + DOCKERFILES_PATH, _read_dockerfiles)
     cached = visit.get_remembered(visit.urls["shpc"] + SHPC_PATH, _read_shpc_cache)
     for tool in tools:
-        if tool in labelled or tool in cached:
-            yield tool, [*labelled.get(tool, ()), *cached.get(tool, ())]
+        yield tool, [*labelled.get(tool, ()), *cached.get(tool, ())]
 
 
 def _read_index(reply: Reply) -> list[Entry]:

@@ -57,12 +57,16 @@ def fetch_entries(visit: Visit) -> Listing:
 
 
 def _fetch_changed(visit: Visit) -> list[Entry] | None:
-    """Return what was edited since the high-water mark, or None if that does not explain the server's count."""
+    """Return what was edited since the high-water mark, or None if the replies do not add up."""
     mark, began = datetime.fromisoformat(visit.state["mark"]), datetime.now(UTC)
     entries: list[Entry] = []
-    newest, count = mark, 0
-    for page in _pages(visit, "lastUpdate", "desc"):
+    newest, count, size = mark, 0, 0
+    for number, page in enumerate(_pages(visit, "lastUpdate", "desc"), 1):
         entries += page.entries
+        size = size or len(page.entries)
+        # A short page hides edits, and the mark would move past them.
+        if len(entries) != (page.count if page.is_last else number * size):
+            return None
         newest, count = max([newest, *page.updates]), page.count
         if not page.updates or page.updates != sorted(page.updates, reverse=True):
             return None

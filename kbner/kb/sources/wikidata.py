@@ -8,7 +8,7 @@ from kbner.kb.entry import Entry, Kind, Name
 from kbner.kb.http import Reply, SourceError
 from kbner.kb.sources.base import Listing, Source, Visit
 from kbner.kb.sources.fields import not_empty, required, text
-from kbner.progress import track
+from kbner.progress import log, track
 
 # Free software, open-source software, software library, programming language. Software as a whole (Q7397) takes in
 # video games and does not fit in the service's one minute.
@@ -39,6 +39,8 @@ def fetch_entries(visit: Visit) -> Listing:
     headers = {"Accept": "application/sparql-results+json"}
     if contact := visit.settings["wikidata.contact"]:
         headers["User-Agent"] = f"{visit.client.user_agent} {contact.encode('ascii', 'replace').decode()}"
+    else:
+        log.warning("wikidata: the service asks for a contact; give yours with --set wikidata.contact=ADDRESS")
     entries: list[Entry] = []
     for item in track(classes, "Wikidata classes"):
         read = partial(_read_results, kinds=_DEFAULT_CLASSES.get(item, ()))
