@@ -1,3 +1,61 @@
 """Teach a text encoder the names in a knowledge base, and extract them from papers."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+# Imported on first use, so that a command that needs no torch does not wait for it.
+_HOMES = {
+    "Document": "document",
+    "KbnerError": "errors",
+    "KnowledgeBase": "kb.store",
+    "Mention": "document",
+    "Model": "pipeline.model",
+    "Relation": "document",
+    "adapt": "pipeline.adapt",
+    "compare": "pipeline.comparison.run",
+    "ensemble": "pipeline.ensemble",
+    "evaluate": "pipeline.evaluate",
+    "extend_vocab": "pipeline.extend",
+    "load": "pipeline.model_folder",
+    "train": "pipeline.train",
+}
+__all__ = [
+    "Document",
+    "KbnerError",
+    "KnowledgeBase",
+    "Mention",
+    "Model",
+    "Relation",
+    "adapt",
+    "compare",
+    "ensemble",
+    "evaluate",
+    "extend_vocab",
+    "load",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from kbner.document import Document, Mention, Relation
+    from kbner.errors import KbnerError
+    from kbner.kb.store import KnowledgeBase
+    from kbner.pipeline.adapt import adapt
+    from kbner.pipeline.comparison.run import compare
+    from kbner.pipeline.ensemble import ensemble
+    from kbner.pipeline.evaluate import evaluate
+    from kbner.pipeline.extend import extend_vocab
+    from kbner.pipeline.model import Model
+    from kbner.pipeline.model_folder import load
+    from kbner.pipeline.train import train
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kbner' has no attribute {name!r}")
+    return getattr(import_module(f"kbner.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -11,7 +11,19 @@ from kbner.errors import KbnerError
 from kbner.progress import show_notices
 
 # In the order of the work. Each is the `command` of the module of that name in kbner.commands.
-COMMANDS = ("demo", "harvest", "kb", "schedule", "extend-vocab", "train", "extract", "evaluate")
+COMMANDS = (
+    "demo",
+    "harvest",
+    "kb",
+    "schedule",
+    "extend-vocab",
+    "adapt",
+    "train",
+    "compare",
+    "ensemble",
+    "extract",
+    "evaluate",
+)
 
 
 class _Commands(click.Group):

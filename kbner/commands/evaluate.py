@@ -1,0 +1,29 @@
+"""`kbner evaluate`."""
+
+from pathlib import Path
+
+import click
+
+from kbner.commands.options import json_option, labels_option
+from kbner.commands.printing import print_json, print_table
+
+
+@click.command("evaluate")
+@click.argument("gold", type=click.Path(path_type=Path))
+@click.argument("predicted", type=click.Path(path_type=Path))
+@labels_option
+@json_option
+def command(gold: Path, predicted: Path, labels: tuple[str, ...] | None, as_json: bool) -> None:
+    """Score predicted mentions against gold ones.
+
+    Each side is a brat folder or a JSONL file. Strict needs the same label and offsets; relaxed, the same label and
+    an overlap.
+    """
+    from kbner.evaluation.scores import score_table
+    from kbner.pipeline.evaluate import evaluate
+
+    scores = evaluate(gold, predicted, labels=labels).to_json()
+    if as_json:
+        print_json(scores)
+    else:
+        print_table(*score_table(scores))

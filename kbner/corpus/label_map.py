@@ -1,0 +1,50 @@
+"""Label maps: one corpus's labels in another's terms."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+
+from kbner.document import Document
+from kbner.errors import KbnerError, UsageError
+from kbner.files import read_text
+from kbner.progress import log
+
+SHIPPED = ("softcite", "somesci")
+
+
+def read_label_map(source: str | Path) -> dict[str, str]:
+    """Read a shipped map by its name, or a TOML file of `old = "New"` lines, where "" drops a label."""
+    if Path(source).is_file():
+        text = read_text(Path(source)).removeprefix("\ufeff")
+    elif str(source) in SHIPPED:
+        text = (files("kbner.corpus") / "label_maps" / f"{source}.toml").read_text(encoding="utf-8")
+    else:
+        raise UsageError(f"The label map {source} does not exist. Give a TOML file, or {' or '.join(SHIPPED)}.")
+    advice = 'Write a line for each label, such as: software = "Tool"'
+    try:
+        mapping = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise KbnerError(f"{source} is not TOML ({error}). {advice}") from None
+    if not mapping or not all(isinstance(label, str) for label in mapping.values()):
+        raise KbnerError(f"{source} is not a label map. {advice}")
+    return {old: new.strip() for old, new in mapping.items()}
+
+
+def apply_label_map(documents: Sequence[Document], mapping: Mapping[str, str], where: str) -> list[Document]:
+    counts = Counter(mention.label for document in documents for mention in document.mentions)
+    if unmapped := sorted(counts.keys() - mapping.keys()):
+        raise KbnerError(
+            f'The label map for {where} lacks {", ".join(unmapped)}. Map each to a label, or to "" to drop it.'
+        )
+    if dropped := [f"{count} {label}" for label, count in counts.most_common() if not mapping[label]]:
+        log.info("%s: the label map drops %s.", where, ", ".join(dropped))
+    return [_relabel(document, mapping) for document in documents]
+
+
+def _relabel(document: Document, mapping: Mapping[str, str]) -> Document:
+    mentions = {m.id: replace(m, label=mapping[m.label]) for m in document.mentions if mapping[m.label]}
+    relations = tuple(r for r in document.relations if r.head in mentions and r.tail in mentions)
+    return replace(document, mentions=tuple(mentions.values()), relations=relations)

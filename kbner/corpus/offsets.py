@@ -1,0 +1,93 @@
+"""Finding where an annotation file's offsets really point. The quoted text decides."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbner.document import Span
+
+# How far from its stated place a quote is looked for.
+REPAIR_REACH = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """What an annotation claims: fragments of the text, and the words that they hold."""
+
+    fragments: tuple[Span, ...]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Located:
+    fragments: tuple[Span, ...]
+    repaired: bool = False
+
+
+def locate(quotes: Sequence[Quote], text: str) -> list[Located | None]:
+    """Place each quote in `text`, or give None for one that cannot be found."""
+    if not all(_agrees(quote, text) for quote in quotes):
+        readings = [_reread(quotes, widths) for widths in _character_widths(text)]
+        quotes = max(readings, key=lambda reading: sum(_agrees(quote, text) for quote in reading))
+    return [Located(quote.fragments) if _agrees(quote, text) else _search_nearby(quote, text) for quote in quotes]
+
+
+def _agrees(quote: Quote, text: str) -> bool:
+    if not all(start < end <= len(text) for start, end in quote.fragments):
+        return False
+    # Writers turn the line breaks inside a quote into spaces, and editors trim line ends.
+    return " ".join(text[start:end] for start, end in quote.fragments).split() == quote.text.split()
+
+
+def _character_widths(text: str) -> list[np.ndarray]:
+    """List how much each character counts for, under every way of counting that could matter for this text."""
+    codes = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
+    return_before_newline = (codes == ord("\r")) & (np.append(codes[1:], 0) == ord("\n"))
+    byte_order_mark = (codes == 0xFEFF) & (np.arange(len(codes)) == 0)
+    adjustments = [
+        # The text has CRLF but was annotated with LF, or the reverse.
+        -return_before_newline.astype(int) if return_before_newline.any() else (codes == ord("\n")).astype(int),
+        -byte_order_mark.astype(int),
+        (codes > 0xFFFF).astype(int),  # UTF-16 units
+    ]
+    choices = [(0, adjustment) for adjustment in adjustments if adjustment.any()]
+    return [np.ones(len(codes), dtype=int) + sum(chosen) for chosen in itertools.product(*choices)]
+
+
+def _reread(quotes: Sequence[Quote], widths: np.ndarray) -> list[Quote]:
+    counted = np.concatenate([[0], widths.cumsum()])
+
+    def convert(start: int, end: int) -> Span:
+        return int(counted.searchsorted(start, "right")) - 1, int(counted.searchsorted(end, "left"))
+
+    return [Quote(tuple(convert(*fragment) for fragment in quote.fragments), quote.text) for quote in quotes]
+
+
+def _search_nearby(quote: Quote, text: str) -> Located | None:
+    start, end = quote.fragments[0][0], quote.fragments[-1][1]
+    if len(quote.fragments) > 1:
+        shifts = range(max(-REPAIR_REACH, -start), REPAIR_REACH + 1)
+        moved = (tuple((first + shift, last + shift) for first, last in quote.fragments) for shift in shifts)
+        places = [fragments for fragments in moved if _agrees(Quote(fragments, quote.text), text)]
+    elif words := quote.text.split():
+        pattern = re.compile(r"\s+".join(map(re.escape, words)))
+        limit = max(end, start + len(quote.text)) + REPAIR_REACH
+        places = [(match.span(),) for match in pattern.finditer(text, max(start - REPAIR_REACH, 0), limit)]
+    else:
+        places = []
+    if not places:
+        return None
+
+    def badness(fragments: tuple[Span, ...]) -> tuple[bool, int]:
+        first, last = fragments[0][0], fragments[-1][1]
+        # "R" belongs at the word R, even when the R of "RNA" is closer.
+        return _inside_word(text, first) or _inside_word(text, last), abs(first - start)
+
+    return Located(min(places, key=badness), repaired=True)
+
+
+def _inside_word(text: str, offset: int) -> bool:
+    return 0 < offset < len(text) and text[offset - 1 : offset + 1].isalnum()

@@ -1,0 +1,129 @@
+"""Reading text, and writing results so that nothing is overwritten and nothing is left half-written."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from kbner.errors import KbnerError, UsageError
+
+# A 1,000-page book is about 3 MB.
+MAX_TEXT_BYTES = 50_000_000
+
+
+def decode_text(data: bytes, where: str) -> str:
+    """Decode UTF-8, keeping line ends and any byte-order mark so that offsets refer to the file as it is."""
+    if len(data) > MAX_TEXT_BYTES:
+        raise KbnerError(f"{where} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for one document. Split it.")
+    try:
+        text = data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        raise KbnerError(f"{where} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+    if "\0" in text:
+        raise KbnerError(f"{where} holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 text.")
+    return text
+
+
+def read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        return decode_text(file.read(MAX_TEXT_BYTES + 1), str(path))
+
+
+def require_path(path: Path) -> None:
+    if not path.exists():
+        raise UsageError(f"{path} does not exist. Check the path.")
+
+
+def files_under(folder: Path) -> list[Path]:
+    """List every file below a folder, in order, following links and passing over hidden files and archive litter."""
+    found: list[Path] = []
+    visited: set[Path] = set()
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=fail):
+        real = Path(parent).resolve()
+        if real in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        found += (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+    return found
+
+
+def require_empty_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file, but the output is a folder. Choose another --out.")
+    if folder.is_dir() and any(folder.iterdir()):
+        raise UsageError(f"{folder} already holds other files. Choose a new or empty folder for --out.")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder whose files become `folder`'s only if the block succeeds."""
+    require_empty_folder(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # A folder that exists may be a mount point or someone's working directory, so it is filled, not replaced.
+    exists = folder.exists()
+    scratch = _scratch_beside(folder / "files" if exists else folder)
+    scratch.mkdir()
+    try:
+        yield scratch
+        if exists:
+            move_contents(scratch, folder)
+        else:
+            scratch.rename(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def move_contents(source: Path, target: Path) -> None:
+    for item in sorted(source.iterdir()):
+        item.rename(target / item.name)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = _scratch_beside(path)
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_text_file(path: Path) -> Iterator[TextIO]:
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder, but the output is one file. Give --out a file name.")
+    if path.is_file() and path.stat().st_size:
+        raise UsageError(f"{path} already exists. Choose another --out, or delete it first.")
+    if path.exists() and not path.is_file():
+        # A pipe or a device, such as /dev/stdout, must be written to and never replaced.
+        with path.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        return
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        yield file
+
+
+def write_json(path: Path, value: object) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def check_format_version(record: Mapping[str, Any], supported: int, where: Path) -> None:
+    if record["format_version"] > supported:
+        raise KbnerError(f"{where} was written by a newer kbner (format {record['format_version']}). Upgrade kbner.")
+
+
+def _scratch_beside(path: Path) -> Path:
+    return path.with_name(f".partial-{uuid.uuid4().hex[:12]}")

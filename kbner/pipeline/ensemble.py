@@ -1,0 +1,38 @@
+"""`kbner.ensemble`: several models as one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from kbner.encoding.encoder import Encoder
+from kbner.errors import UsageError
+from kbner.files import new_folder, require_empty_folder
+from kbner.pipeline.model import Model, mean_weights
+from kbner.pipeline.model_folder import load, save_model
+from kbner.pipeline.sources import KnowledgeSource, PathArgument, snapshot_of
+from kbner.progress import track
+
+
+def ensemble(models: Sequence[PathArgument], out: PathArgument, *, db: KnowledgeSource | None = None) -> Model:
+    """Save a soft vote of `models` in the new folder `out`, and return it. Identical encoders are kept and run once."""
+    require_empty_folder(Path(out))
+    if len(models) < 2:
+        raise UsageError("A vote needs at least two models. Name another.")
+    encoders: dict[str, Encoder] = {}
+    members = []
+    for folder in track(models, "Loading models"):
+        model = load(folder)
+        taggers = [replace(t, encoder=encoders.setdefault(t.encoder.fingerprint(), t.encoder)) for t in model.taggers]
+        members.append(replace(model, taggers=taggers))
+    snapshots = {model.snapshot.fingerprint: model.snapshot for model in members if model.snapshot}
+    if db is None and len(snapshots) > 1:
+        raise UsageError("These models were trained with different knowledge bases. Give --db for the one to keep.")
+    combined = Model(
+        [tagger for model in members for tagger in model.taggers],
+        next(iter(snapshots.values()), None) if db is None else snapshot_of(db),
+        mean_weights([model.repeat_weights for model in members]),
+        {"members": [card for model in members for card in model.card.get("members", [model.card])]},
+    )
+    with new_folder(Path(out)) as scratch:
+        save_model(combined, scratch)
+    return combined

@@ -1,0 +1,36 @@
+"""Every choice that decides what a training run produces."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from kbner.defaults import DEFAULT_ENCODER
+from kbner.errors import UsageError
+from kbner.ner.settings import Settings
+
+Transfer = Literal["converted", "silver", "encoder"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recipe(Settings):
+    encoder: str = DEFAULT_ENCODER
+    window: int | None = None
+    match_features: bool = True
+    augment: int = 0
+    transfer: Transfer = "converted"
+    holdout: float = 0.15
+
+    def __post_init__(self) -> None:
+        Settings.__post_init__(self)
+        if not 0 <= self.holdout <= 0.5:
+            raise UsageError(f"holdout is {self.holdout}. Give a share from 0 to 0.5.")
+        if self.augment < 0:
+            raise UsageError(f"augment is {self.augment}. Give 0 or more.")
+        if self.transfer not in get_args(Transfer):
+            raise UsageError(f"transfer is {self.transfer!r}. Give {', '.join(get_args(Transfer))}.")
+
+
+def digest(*values: object) -> str:
+    """Return a short key for JSON-like values, the same on every machine."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]

@@ -1,0 +1,40 @@
+"""Turning what a user names into a knowledge base or an encoder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike, fspath
+from pathlib import Path
+
+from kbner.kb.snapshot import Snapshot
+from kbner.kb.store import KnowledgeBase
+
+PathArgument = str | PathLike[str]
+KnowledgeSource = KnowledgeBase | PathArgument
+
+MANIFEST = "kbner.json"
+ENCODER_FOLDER = "encoder"
+
+
+@contextmanager
+def opened(db: KnowledgeSource) -> Iterator[KnowledgeBase]:
+    """Yield a knowledge base, closing it afterwards only if it was opened here."""
+    if isinstance(db, KnowledgeBase):
+        yield db
+    else:
+        with KnowledgeBase(db) as knowledge_base:
+            yield knowledge_base
+
+
+def snapshot_of(db: KnowledgeSource) -> Snapshot:
+    with opened(db) as knowledge_base:
+        return Snapshot.of(knowledge_base)
+
+
+def encoder_location(encoder: PathArgument) -> str:
+    """Let a trained model's folder stand for its encoder."""
+    return str(Path(encoder, ENCODER_FOLDER)) if Path(encoder, MANIFEST).is_file() else fspath(encoder)
+
+
+def display_name(location: PathArgument) -> str:
+    """Name a file or folder without the rest of its path, which has no place in a model that may be shared."""
+    return Path(location).resolve().name if Path(location).exists() else fspath(location)
