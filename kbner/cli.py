@@ -23,6 +23,11 @@ COMMANDS = (
     "ensemble",
     "extract",
     "evaluate",
+    "convert",
+    "discover",
+    "prelabel",
+    "check",
+    "serve",
 )
 
 

@@ -4,3 +4,4 @@ DEFAULT_DB = "kb.db"
 DEFAULT_ENCODER = "allenai/scibert_scivocab_uncased"
 # F1 peaks when a mention is reported once its chance passes half the F1 within reach, and that is about 0.7.
 DEFAULT_THRESHOLD = 0.35
+DEFAULT_ADAPTATION_TOKENS = 1_000_000

@@ -57,7 +57,10 @@ class Sentence:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text and what is known about it. Building one whose parts disagree raises ValueError."""
+    """A text and what is known about it. Building one whose parts disagree raises ValueError.
+
+    `skipped` marks stretches that are not to be mined, such as a reference list.
+    """
 
     id: str
     text: str
@@ -66,6 +69,7 @@ class Document:
     title: str = ""
     sections: tuple[Section, ...] = ()
     sentences: tuple[Sentence, ...] = ()
+    skipped: tuple[Span, ...] = ()
 
     def __post_init__(self) -> None:
         ids: set[str] = set()
@@ -77,6 +81,17 @@ class Document:
         for relation in self.relations:
             if missing := {relation.head, relation.tail} - ids:
                 raise ValueError(f"a {relation.type} relation names {min(missing)}, which is not a mention")
+
+    @property
+    def mined_text(self) -> str:
+        """The text with its skipped stretches blanked out, so that offsets stay as they are."""
+        parts, done = [], 0
+        for start, end in sorted(self.skipped):
+            start, end = max(start, done), min(max(end, done), len(self.text))
+            if start < end:
+                parts += [self.text[done:start], "\n" * (end - start)]
+                done = end
+        return "".join(parts) + self.text[done:]
 
     def _check(self, mention: Mention) -> None:
         if not 0 <= mention.start < mention.end <= len(self.text):

@@ -17,3 +17,8 @@ def first_line(error: BaseException) -> str:
     """Return the gist of another library's error, to quote inside a one-line message."""
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(". ") if lines else type(error).__name__
+
+
+def missing_extra(extra: str) -> KbnerError:
+    """Return the error for a feature whose libraries are not installed."""
+    return KbnerError(f"This needs kbner's {extra} extra. In kbner's folder, run: pip install '.[{extra}]'")

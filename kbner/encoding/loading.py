@@ -75,9 +75,10 @@ def load_with_heads(name: str) -> Any:
     return load_body(name)
 
 
-def load_masked_lm(name: str) -> tuple[Any, bool]:
+def load_masked_lm(name: str, seed: int) -> tuple[Any, bool]:
     """Load an encoder for masked-LM training, and say whether its head is trained or new."""
     load_body(name)
+    torch.manual_seed(seed)
     with _explained(name):
         model, missing = _load(AutoModelForMaskedLM, name)
         return model, not missing

@@ -42,6 +42,7 @@ class Job(Generic[Batch]):
     epochs: Sequence[Sequence[Batch]]
     loss: Callable[[Batch], torch.Tensor]
     seed: int
+    warm_up: float = WARM_UP_SHARE
 
 
 def fit(
@@ -49,7 +50,7 @@ def fit(
 ) -> None:
     """Train, and leave the averaged weights in place. `after_epoch(number, mean loss)` sees them too."""
     total = sum(map(len, job.epochs))
-    state = _State(job.groups, total)
+    state = _State(job.groups, total, job.warm_up)
     if checkpoint and checkpoint.exists():
         state.restore(checkpoint)
         log.info("%s: resuming at step %d of %d.", job.name, state.step, total)
@@ -74,8 +75,8 @@ def fit(
 
 
 class _State:
-    def __init__(self, groups: Sequence[ParameterGroup], total: int) -> None:
-        self.step, self._total = 0, total
+    def __init__(self, groups: Sequence[ParameterGroup], total: int, warm_up: float) -> None:
+        self.step, self._total, self._warm_up = 0, total, warm_up
         self._groups = [group for group in groups if group.parameters]
         self._parameters = [parameter for group in groups for parameter in group.parameters]
         self._average = [parameter.detach().clone() for parameter in self._parameters]
@@ -91,7 +92,7 @@ class _State:
             raise KbnerError(f"Training diverged at step {self.step + 1}. Lower the learning rate.")
         self.step += 1
         done = self.step / self._total
-        scale = min(done / WARM_UP_SHARE, 1 - (1 - FINAL_RATE_SHARE) * done)
+        scale = min(done / self._warm_up if self._warm_up else 1, 1 - (1 - FINAL_RATE_SHARE) * done)
         for settings, group in zip(self._optimizer.param_groups, self._groups, strict=True):
             settings["lr"] = scale * group.learning_rate
         loss.backward()

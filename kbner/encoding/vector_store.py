@@ -39,6 +39,10 @@ class VectorStore:
                 self._append({key: window for key, window in zip(keys, windows, strict=True) if key not in self._index})
         return [self._index[key] for key in keys]
 
+    def missing(self, windows: Sequence[Window]) -> list[Window]:
+        self._read_index()
+        return [window for window in windows if _key(window) not in self._index]
+
     def rows(self) -> NDArray[np.float16]:
         count = max(place.stop for place in self._index.values())
         return np.memmap(self._rows_file, np.float16, "r", shape=(count, *self._encoder.vector_shape))

@@ -12,7 +12,7 @@ from kbner.document import Document, Mention
 from kbner.injection.match_features import is_ordinary
 from kbner.kb.snapshot import Snapshot
 
-# A label with few distinct names, such as workflow managers, is a closed list: a stranger's name would teach it wrongly.
+# A label with few distinct names, such as workflow managers, is a closed list: a random name would mislead.
 _LEAST_DISTINCT_NAMES = 10
 _LEAST_KNOWN_SHARE = 0.3
 _MAX_NAME_WORDS = 2

@@ -31,10 +31,10 @@ def append_subtoken_means(
         return
     if decoder.weight is not inputs.weight:
         fill(decoder.weight)
-    if decoder.bias is not None:
+    if (bias := decoder.bias) is not None:
         # A name is as rare as the rarest old token, or tens of thousands of them would swamp every prediction.
-        decoder.bias[new] = decoder.bias[:first_id].min()
+        bias[new] = bias[:first_id].min()
         # BERT's and RoBERTa's heads keep a second copy of the bias, which resizing misses when weights are untied.
         for head in model.modules():
-            if getattr(head, "decoder", None) is decoder and getattr(head, "bias", decoder.bias) is not decoder.bias:
-                head.bias = torch.nn.Parameter(decoder.bias.clone())
+            if getattr(head, "bias", bias) is not bias and decoder in head.children():
+                head.bias = torch.nn.Parameter(bias.clone())

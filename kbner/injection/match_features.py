@@ -52,7 +52,7 @@ class MatchScheme:
     def features(self, words: Words, snapshot: Snapshot) -> NDArray[np.float32]:
         """Return an array of shape (words, width).
 
-        Matches of ordinary words fill columns of their own, so that trusting `kallisto` does not mean trusting `script`.
+        Matches of ordinary words fill columns of their own: trusting `kallisto` must not mean trusting `script`.
         """
         matches = np.zeros((len(words), 2, self._match_width), dtype=np.float32)
         described: dict[str, tuple[bool, list[float]]] = {}

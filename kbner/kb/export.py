@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from kbner.kb.entry import Entry
+from kbner.spreadsheet import as_text
 
 _COLUMNS = (
     *("name", "source", "id", "kinds", "aliases", "binaries"),
@@ -47,5 +48,4 @@ def _cell(value: str | list[str]) -> str:
     if isinstance(value, list):
         # A closing bar keeps a lone value from being split at its own punctuation when it is read back.
         value = "|".join(value) + ("|" if len(value) == 1 and re.search(";|, ", value[0]) else "")
-    # Registries are open to anyone, and a spreadsheet runs a cell that starts like a formula.
-    return f"'{value}" if re.match(r"'*[=+\-@]", value) else value
+    return as_text(value)

@@ -13,6 +13,7 @@ from kbner.errors import KbnerError, first_line
 from kbner.files import read_text, require_path
 from kbner.kb.cleaning import loose_key
 from kbner.progress import log
+from kbner.spreadsheet import from_text
 
 HEADER_SEARCH_ROWS = 30
 
@@ -35,8 +36,6 @@ _HEADINGS = {
     "answer": "answer",
 }
 _SEPARATORS = ",;\t|"
-# The apostrophe that keeps a spreadsheet from running a cell as a formula is not part of the text.
-_FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
 
 
 def read_rows(path: Path, column: str | None) -> Iterator[Row]:
@@ -138,7 +137,7 @@ def _table_rows(path: Path, content: str, column: str | None) -> Iterator[Row]:
             )
         # Joined exports repeat their header.
         if cells != header:
-            yield line, {field: _FORMULA_GUARD.sub("", cells[i]) for field, i in fields.items() if i < len(cells)}
+            yield line, {field: from_text(cells[i]) for field, i in fields.items() if i < len(cells)}
 
 
 def _find_header(content: str, column: str | None, expected: str) -> tuple[str, int, list[str]]:

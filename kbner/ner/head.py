@@ -56,7 +56,7 @@ class Head(nn.Module):
         inputs = self.from_vectors(self._drop(mixed)) + self.from_features(_FEATURE_GAIN * features)
         states, _ = self.lstm(self._drop(inputs))
         scores: torch.Tensor = self.to_scores(self._drop(states))
-        return scores.float().unflatten(-1, (-1, TAG_COUNT))
+        return scores.float().reshape(*scores.shape[:2], -1, TAG_COUNT)
 
     def _drop(self, values: torch.Tensor) -> torch.Tensor:
         """Drop the same components along a whole row, which takes far fewer random numbers than plain dropout."""

@@ -54,7 +54,7 @@ def share_between_repeats(
 
 
 def _name(words: Words, first: int, end: int) -> Phrase:
-    """Return the words if they are short and capitalised somewhere: plain words and numbers mean what their context says."""
+    """Return the words if they are few and capitalised: plain words and numbers mean what their context says."""
     if end - first > _MAX_NAME_WORDS:
         return ()
     phrase = tuple(words.strings[first:end])

@@ -49,6 +49,8 @@ class Schedule:
         else:
             batch_size = round(_CROPS_PER_BATCH * growth**0.3)
             epochs, least_steps = _FROZEN_EPOCHS / growth**0.2, _FROZEN_LEAST_STEPS
+        if settings.steps:
+            epochs, least_steps = 1, settings.steps
         return cls(
             epochs=settings.epochs or math.ceil(max(epochs, least_steps / math.ceil(units / batch_size))),
             batch_size=batch_size,

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from kbner.encoding.loop import WARM_UP_SHARE
 from kbner.errors import UsageError
 
 
@@ -12,7 +13,9 @@ class Settings:
     new_rows_only: bool = False
     shared_vector: bool = False
     epochs: int | None = None
+    steps: int | None = None
     learning_rate: float = 3e-3
+    warm_up: float = WARM_UP_SHARE
     encoder_learning_rate: float | None = None
     dropout: float | None = None
     seed: int = 0
@@ -24,10 +27,11 @@ class Settings:
     def __post_init__(self) -> None:
         if self.shared_vector and not self.updates_encoder:
             raise UsageError("A shared vector has to be trained. Add --finetune or --new-rows-only.")
-        for name in ("epochs", "learning_rate", "encoder_learning_rate"):
+        for name in ("epochs", "steps", "learning_rate", "encoder_learning_rate"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"{name} is {value}. Give a number above 0.")
-        if self.dropout is not None and not 0 <= self.dropout < 1:
-            raise UsageError(f"dropout is {self.dropout}. Give a number from 0 to below 1.")
+        for name in ("dropout", "warm_up"):
+            if (value := getattr(self, name)) is not None and not 0 <= value < 1:
+                raise UsageError(f"{name} is {value}. Give a number from 0 to below 1.")
         if self.seed < 0:
             raise UsageError(f"seed is {self.seed}. Give 0 or more.")

@@ -50,28 +50,37 @@ def input_features(
 
 
 def vote(taggers: Sequence[Tagger], words: Words, title: str, snapshot: Snapshot | None) -> tuple[Channels, Scores]:
-    """Average each channel's tag probabilities over the taggers that have it. Taggers on one encoder share its pass."""
-    channels = Channels(tuple(sorted({channel for tagger in taggers for channel in tagger.channels.items})))
+    """Return the taggers' mean tag probabilities. Taggers on one encoder share its pass."""
     features = {
         scheme: torch.from_numpy(input_features(words, title, scheme, snapshot))
         for scheme in {tagger.match_scheme for tagger in taggers}
     }
-    total = np.zeros((len(words), len(channels), TAG_COUNT), dtype=np.float32)
+    opinions: list[tuple[Channels, Scores]] = []
     for encoder in dict.fromkeys(tagger.encoder for tagger in taggers):
         sharing = [tagger for tagger in taggers if tagger.encoder is encoder]
+        chances = [np.zeros((len(words), len(tagger.channels), TAG_COUNT), dtype=np.float32) for tagger in sharing]
         windows = encoder.windower.windows(words)
         for span, core, vectors in _passages(windows, (sharing[0].stored_vectors or encoder).encode(windows)):
-            for tagger in sharing:
+            for tagger, result in zip(sharing, chances, strict=True):
                 with torch.no_grad():
                     given = features[tagger.match_scheme][span].to(vectors.device)
-                    scores = tagger.head.eval()(vectors[None], given[None])[0].cpu().numpy()
-                chances = tag_probabilities(
-                    scores / TEMPERATURE, open_start=span.start > 0, open_end=span.stop < len(words)
-                )
-                columns = [channels.items.index(channel) for channel in tagger.channels.items]
-                total[core, columns] += chances[core.start - span.start : core.stop - span.start]
-    total /= np.array([[sum(item in tagger.channels.items for tagger in taggers)] for item in channels.items])
-    return channels, total
+                    scores = tagger.head.eval()(vectors[None], given[None])[0].cpu().numpy() / TEMPERATURE
+                whole = tag_probabilities(scores, open_start=span.start > 0, open_end=span.stop < len(words))
+                result[core] = whole[core.start - span.start : core.stop - span.start]
+        opinions += zip((tagger.channels for tagger in sharing), chances, strict=True)
+    return mean_probabilities(opinions)
+
+
+def mean_probabilities(opinions: Sequence[tuple[Channels, Scores]]) -> tuple[Channels, Scores]:
+    """Average each channel over the opinions that have it."""
+    if len(opinions) == 1:
+        return opinions[0]
+    items = sorted({item for channels, _ in opinions for item in channels.items})
+    means = [
+        np.mean([chances[:, channels.items.index(item)] for channels, chances in opinions if item in channels.items], 0)
+        for item in items
+    ]
+    return Channels(tuple(items)), np.stack(means, 1)
 
 
 def _passages(

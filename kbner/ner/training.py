@@ -98,7 +98,8 @@ class Training:
                         learning_rate=settings.encoder_learning_rate,
                     )
                 )
-            fit(Job("Training", groups, epochs, loss, settings.seed), checkpoint=checkpoint, after_epoch=after_epoch)
+            job = Job("Training", groups, epochs, loss, settings.seed, settings.warm_up)
+            fit(job, checkpoint=checkpoint, after_epoch=after_epoch)
         return self.tagger
 
     def _standardise(self, source: VectorSource, random: np.random.Generator) -> None:

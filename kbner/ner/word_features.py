@@ -86,4 +86,4 @@ def _in_brackets(words: Words, starts_line: NDArray[np.bool_]) -> NDArray[np.boo
     closes = np.array([word in (")", "]") for word in words.strings], dtype=bool) | starts_line
     last_opening = np.maximum.accumulate(np.where(opens, position, -1))
     last_closing = np.maximum.accumulate(np.where(closes, position, -1))
-    return (last_opening >= last_closing) & ~opens
+    return np.asarray((last_opening >= last_closing) & ~opens)

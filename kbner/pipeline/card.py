@@ -34,7 +34,8 @@ def _sections(card: Mapping[str, Any], heading: str) -> Iterator[str]:
     yield from (f"{heading} Encoder", "", f"{_text(card['encoder'])}.", "")
     if vocabulary := card["vocabulary"]:
         for extension in vocabulary["extensions"]:
-            yield f"- {extension['added']:,} names added to {_text(vocabulary['base_encoder'])} from knowledge base `{extension['knowledge_base']}`"
+            source = f"knowledge base `{extension['knowledge_base']}`"
+            yield f"- {extension['added']:,} names added to {_text(vocabulary['base_encoder'])} from {source}"
         yield ""
     yield from (f"{heading} Knowledge base", "")
     if knowledge := card["knowledge_base"]:

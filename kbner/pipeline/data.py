@@ -91,8 +91,9 @@ def read_training_data(
         loose if path in loose else [path] for path in dict.fromkeys(paths) if path not in loose[1:] or path == loose[0]
     ]
 
-    first = load_corpus(*groups[0], splits=splits and fspath(splits), label_map=maps.get(groups[0][0]))
-    main, extra = [first], []
+    first = load_corpus(*groups[0], splits=Path(splits) if splits else None, label_map=maps.get(groups[0][0]))
+    main = [first]
+    extra: list[Corpus] = []
     for group in groups[1:]:
         is_extra = transfer != "converted" or (group[0] in maps and groups[0][0] not in maps)
         (extra if is_extra else main).append(load_corpus(*group, label_map=maps.get(group[0])))

@@ -62,7 +62,7 @@ class Fitting:
         extra = _examples(data.extra, Role.EXTRA)
         if extra and self.recipe.transfer == "encoder":
             log.info("Fine-tuning the encoder on %s first.", ", ".join(part.name for part in data.extra))
-            recipe = replace(self.recipe, finetune=True, epochs=None)
+            recipe = self.recipe.for_first_stage()
             replace(self, recipe=recipe)._stage("first", [replace(example, role=Role.MAIN) for example in extra])
             extra = []
         elif extra and self.recipe.transfer == "silver":

@@ -34,12 +34,14 @@ class Model:
         if not 0 < threshold <= 1:
             raise UsageError(f"The threshold is {threshold}. Give a number above 0 and at most 1.")
         document = Document("text", text) if isinstance(text, str) else text
-        words = split_words(document.text)
+        words = split_words(document.mined_text)
         channels, probabilities = vote(self.taggers, words, document.title, self.snapshot)
         mentions = decode(
             probabilities, channels.labels, words, threshold=threshold, repeat_weights=self.repeat_weights
         )
-        return replace(document, mentions=mentions, relations=())
+        # A mention that bridged a skipped stretch would quote the blanks that stand in for it.
+        kept = tuple(mention for mention in mentions if document.text.startswith(mention.text, mention.start))
+        return replace(document, mentions=kept, relations=())
 
     def with_knowledge_base(self, db: KnowledgeSource) -> Self:
         """Return this model reading another knowledge base, such as one harvested since it was trained."""

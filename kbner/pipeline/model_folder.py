@@ -21,11 +21,10 @@ from kbner.ner.tagger import Tagger
 from kbner.ner.word_features import WORD_FEATURE_COUNT
 from kbner.pipeline.card import render_card
 from kbner.pipeline.model import Model
-from kbner.pipeline.sources import ENCODER_FOLDER, MANIFEST, KnowledgeSource, PathArgument
+from kbner.pipeline.sources import ENCODER_FOLDER, MANIFEST, WORK_FOLDER, KnowledgeSource, PathArgument
 
 FORMAT_VERSION = 1
 SNAPSHOT_FILE = "names.json"
-WORK_FOLDER = ".training"
 
 
 def save_model(model: Model, folder: Path) -> None:

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from kbner.defaults import DEFAULT_ENCODER
 from kbner.errors import UsageError
 from kbner.ner.settings import Settings
+
+# Raise this when the same recipe would give other predictions, so that stored runs and checkpoints are not reused.
+METHOD_VERSION = 1
 
 Transfer = Literal["converted", "silver", "encoder"]
 
@@ -29,6 +32,10 @@ class Recipe(Settings):
             raise UsageError(f"augment is {self.augment}. Give 0 or more.")
         if self.transfer not in get_args(Transfer):
             raise UsageError(f"transfer is {self.transfer!r}. Give {', '.join(get_args(Transfer))}.")
+
+    def for_first_stage(self) -> "Recipe":
+        """Return how the encoder is fine-tuned on the extra corpora, before the main one."""
+        return replace(self, finetune=True, epochs=None, steps=None)
 
 
 def digest(*values: object) -> str:

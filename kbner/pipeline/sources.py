@@ -13,6 +13,7 @@ KnowledgeSource = KnowledgeBase | PathArgument
 
 MANIFEST = "kbner.json"
 ENCODER_FOLDER = "encoder"
+WORK_FOLDER = ".training"
 
 
 @contextmanager

@@ -17,8 +17,8 @@ from kbner.pipeline.fitting import Fitting, held_out, load_encoder
 from kbner.pipeline.model import Model
 from kbner.pipeline.model_folder import save_model
 from kbner.pipeline.monitor import DevMonitor, score_model
-from kbner.pipeline.recipe import Recipe
-from kbner.pipeline.sources import KnowledgeSource, PathArgument, display_name, snapshot_of
+from kbner.pipeline.recipe import METHOD_VERSION, Recipe
+from kbner.pipeline.sources import MANIFEST, KnowledgeSource, PathArgument, display_name, snapshot_of
 from kbner.pipeline.workspace import require_new_or_unfinished, workspace
 from kbner.progress import log
 from kbner.vocab.record import VocabularyRecord
@@ -43,7 +43,7 @@ def train(
     recipe = Recipe(
         **{name: fspath(value) if isinstance(value, PathLike) else value for name, value in settings.items()}
     )
-    require_new_or_unfinished(Path(out))
+    require_new_or_unfinished(Path(out), MANIFEST)
     snapshot = None if db is None else snapshot_of(db)
     sources = [corpus] if isinstance(corpus, str | PathLike) else corpus
     data = read_training_data(sources, dev=dev, splits=splits, label_maps=label_maps or {}, transfer=recipe.transfer)
@@ -68,12 +68,13 @@ def train(
     _describe(data, dev_documents)
 
     identity = asdict(recipe) | {
+        "method": METHOD_VERSION,
         "encoder": encoder.fingerprint(),
         "corpus": data.fingerprint(),
         "dev": len(dev_documents),
         "knowledge base": snapshot and snapshot.fingerprint,
     }
-    with workspace(Path(out), identity) as (work, result):
+    with workspace(Path(out), identity, MANIFEST) as (work, result):
         monitor = DevMonitor(dev_documents, joins_training=not data.dev, file=work / "progress.json")
         model = Fitting(recipe, encoder, snapshot, work / "vectors", work).run(data, monitor)
         scores = monitor.latest()["scores"]

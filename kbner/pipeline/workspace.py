@@ -10,30 +10,29 @@ from filelock import FileLock, Timeout
 
 from kbner.errors import UsageError
 from kbner.files import move_contents, require_empty_folder, write_json
-from kbner.pipeline.model_folder import WORK_FOLDER
-from kbner.pipeline.sources import MANIFEST
+from kbner.pipeline.sources import WORK_FOLDER
 
 _RUN_FILE = "run.json"
 _RESULT_FOLDER = "result"
 
 
-def require_new_or_unfinished(out: Path) -> None:
-    if not (out / WORK_FOLDER).is_dir() or (out / MANIFEST).exists():
+def require_new_or_unfinished(out: Path, last_file: str) -> None:
+    if not (out / WORK_FOLDER).is_dir() or (out / last_file).exists():
         require_empty_folder(out)
 
 
 @contextmanager
-def workspace(out: Path, identity: Mapping[str, object]) -> Iterator[tuple[Path, Path]]:
+def workspace(out: Path, identity: Mapping[str, object], last_file: str) -> Iterator[tuple[Path, Path]]:
     """Yield a folder that survives an interruption, and an empty one whose files become `out`'s on success.
 
-    A run resumes only if its `identity` is the same.
+    A run resumes only if its `identity` is the same. `last_file` marks the result as finished, so it is moved last.
     """
     work = out / WORK_FOLDER
     work.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(work / "lock").acquire(blocking=False)
     except Timeout:
-        raise UsageError(f"Another `kbner train` is writing to {out}. Wait for it, or choose another --out.") from None
+        raise UsageError(f"Another run is writing to {out}. Wait for it, or choose another --out.") from None
     with lock:
         if any(work.glob("*.safetensors")):
             earlier = json.loads((work / _RUN_FILE).read_bytes())
@@ -49,8 +48,7 @@ def workspace(out: Path, identity: Mapping[str, object]) -> Iterator[tuple[Path,
         yield work, result
         if taken := [item.name for item in result.iterdir() if (out / item.name).exists()]:
             raise UsageError(f"{out} now holds a {taken[0]} of its own. Move it away and run the same command again.")
-        # The manifest makes the folder a model, so it goes last.
-        (result / MANIFEST).rename(work / MANIFEST)
+        (result / last_file).rename(work / last_file)
         move_contents(result, out)
-        (work / MANIFEST).rename(out / MANIFEST)
+        (work / last_file).rename(out / last_file)
     shutil.rmtree(work, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""`kbner compare`: arms, protocols, stored runs and their summary."""

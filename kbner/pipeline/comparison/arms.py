@@ -1,0 +1,142 @@
+"""Arms: the recipes that a comparison sets side by side."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from kbner.defaults import DEFAULT_THRESHOLD
+from kbner.errors import KbnerError, UsageError
+from kbner.files import read_text, require_path
+from kbner.pipeline.recipe import Recipe
+
+Hiding = Literal["never", "training", "always"]
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """One model to train in each run. `extra` pairs a corpus with its label map, or with ""."""
+
+    recipe: Recipe
+    extend_vocabulary: bool = False
+    hide_test_names: Hiding = "never"
+    extra: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def needs_knowledge_base(self) -> bool:
+        return self.extend_vocabulary or self.recipe.augment > 0 or self.hide_test_names != "never"
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    """Its members vote. `settings` is what the user wrote, for the report."""
+
+    name: str
+    members: tuple[Member, ...]
+    settings: Mapping[str, Any]
+    threshold: float = DEFAULT_THRESHOLD
+    share_between_repeats: bool = True
+
+
+_RECIPE_KEYS = {field.name: get_type_hints(Recipe)[field.name] for field in fields(Recipe)}
+_MEMBER_KEYS = {"extend_vocabulary": bool, "hide_test_names": Hiding, "extra": dict}
+_DECODING_KEYS = {"threshold": float, "share_between_repeats": bool}
+_KEYS: dict[str, Any] = _RECIPE_KEYS | _MEMBER_KEYS | _DECODING_KEYS | {"vote": list}
+
+
+def default_arms(base: Recipe) -> list[Arm]:
+    """Return {base, extended vocabulary} x {frozen, fine-tuned}, with no match features, and what `train` does."""
+    plain: dict[str, Any] = {"match_features": False}
+    tables = {
+        "frozen": plain,
+        "extended, frozen": plain | {"extend_vocabulary": True},
+        "fine-tuned": plain | {"finetune": True},
+        "extended, fine-tuned": plain | {"extend_vocabulary": True, "finetune": True},
+        "recommended": {"match_features": True},
+    }
+    return _arms(tables, {}, base, Path())
+
+
+def read_arms(path: Path, base: Recipe) -> list[Arm]:
+    """Read `[arms.NAME]` tables, and an optional `[defaults]` table that they all start from."""
+    require_path(path)
+    try:
+        document = tomllib.loads(read_text(path).removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        raise KbnerError(f"{path} is not TOML ({error}). Correct it.") from None
+    tables, defaults = document.get("arms"), document.get("defaults", {})
+    shaped = isinstance(tables, dict) and all(isinstance(table, dict) for table in (defaults, *tables.values()))
+    if not tables or not shaped or document.keys() - {"arms", "defaults"}:
+        raise KbnerError(
+            f"{path} should hold only an [arms.NAME] table for each arm, and perhaps [defaults]. Correct it."
+        )
+    try:
+        return _arms(tables, defaults, base, path.parent)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def _arms(
+    tables: Mapping[str, Mapping[str, Any]], defaults: Mapping[str, Any], base: Recipe, folder: Path
+) -> list[Arm]:
+    arms: dict[str, Arm] = {}
+    for name, table in tables.items():
+        settings = {**defaults, **table}
+        try:
+            for key, value in settings.items():
+                _check(key, value)
+            members = _voters(table, arms) if "vote" in table else (_member(settings, base, folder),)
+        except UsageError as error:
+            raise UsageError(f"in the arm {name!r}, {error}") from None
+        decoding = {key: settings[key] for key in _DECODING_KEYS if key in settings}
+        arms[name] = Arm(name, members, dict(table) if "vote" in table else settings, **decoding)
+    return list(arms.values())
+
+
+def _check(key: str, value: object) -> None:
+    if key not in _KEYS:
+        near = difflib.get_close_matches(key.lower().replace("-", "_"), _KEYS, 1)
+        raise UsageError(
+            f"{key} is not a setting. " + (f"Write {near[0]}." if near else f"Choose from {', '.join(_KEYS)}.")
+        )
+    hint = _KEYS[key]
+    if get_origin(hint) is Literal:
+        if value not in get_args(hint):
+            raise UsageError(f"{key} is {value!r}. Give {', '.join(get_args(hint))}.")
+        return
+    wanted = (get_args(hint) or (hint,))[0]
+    if type(value) is not wanted and not (wanted is float and type(value) is int):
+        raise UsageError(f"{key} is {value!r}. Give a value of type {wanted.__name__}.")
+    if key == "threshold" and isinstance(value, int | float) and not 0 < value <= 1:
+        raise UsageError(f"threshold is {value}. Give a number above 0 and at most 1.")
+
+
+def _voters(table: Mapping[str, Any], earlier: Mapping[str, Arm]) -> tuple[Member, ...]:
+    if misplaced := table.keys() - {"vote", *_DECODING_KEYS}:
+        raise UsageError(f"{min(misplaced)} cannot apply to a vote. Set it in the arms that vote.")
+    if not table["vote"] or not all(isinstance(name, str) and name in earlier for name in table["vote"]):
+        raise UsageError(f"vote is {table['vote']}. List arms that stand above it in the file.")
+    return tuple(member for name in table["vote"] for member in earlier[name].members)
+
+
+def _member(settings: Mapping[str, Any], base: Recipe, folder: Path) -> Member:
+    def beside_file(name: object) -> str:
+        """Read a path from the file's own folder when it is there; anything else is a name, or a path from here."""
+        return str(folder / str(name)) if name and (folder / str(name)).exists() else str(name)
+
+    given = {key: value for key, value in settings.items() if key in _RECIPE_KEYS}
+    if "encoder" in given:
+        given["encoder"] = beside_file(given["encoder"])
+    member = Member(
+        replace(base, **given),
+        settings.get("extend_vocabulary", False),
+        settings.get("hide_test_names", "never"),
+        tuple((beside_file(corpus), beside_file(label_map)) for corpus, label_map in settings.get("extra", {}).items()),
+    )
+    if member.recipe.transfer != "converted" and not member.extra:
+        raise UsageError('transfer needs a corpus to learn from. Add: extra = { "CORPUS" = "LABEL_MAP" }')
+    if member.extend_vocabulary and member.hide_test_names != "never":
+        raise UsageError("names cannot be hidden from an extended vocabulary. Remove one of the two settings.")
+    return member

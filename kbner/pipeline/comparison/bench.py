@@ -1,0 +1,131 @@
+"""Training and applying one member in one trial, with everything that runs can share."""
+
+import shutil
+import time
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+
+from kbner.corpus.dataset import Corpus, load_corpus
+from kbner.encoding.device import Device
+from kbner.encoding.encoder import Encoder
+from kbner.encoding.words import split_words
+from kbner.errors import UsageError
+from kbner.injection.trainable import require_added_names
+from kbner.kb.matcher import name_key
+from kbner.kb.snapshot import Snapshot
+from kbner.ner.tagger import vote
+from kbner.pipeline.comparison.arms import Member
+from kbner.pipeline.comparison.protocol import Trial
+from kbner.pipeline.comparison.store import Fit, RunStore
+from kbner.pipeline.data import TrainingData, combine, content_key
+from kbner.pipeline.extend import extend_vocab
+from kbner.pipeline.fitting import Fitting, load_encoder
+from kbner.pipeline.recipe import METHOD_VERSION, Recipe, digest
+from kbner.pipeline.sources import KnowledgeSource, snapshot_of
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A model to train. `settings` is all that decides its predictions, by content and never by name or path."""
+
+    member: Member
+    trial: Trial
+    recipe: Recipe
+    data: TrainingData
+    settings: dict[str, object]
+
+    @property
+    def key(self) -> str:
+        return digest(self.settings)
+
+
+class Bench:
+    def __init__(self, out: Path, corpus: Corpus, db: KnowledgeSource | None, device: Device) -> None:
+        self.snapshot = None if db is None else snapshot_of(db)
+        self._out, self._corpus, self._db, self._device = out, corpus, db, device
+        self.vector_folder = out / "cache" / "vectors"
+        # Cached per bench, not per class, so that encoders are freed with it.
+        self.frozen_encoder = cache(self._load_encoder)
+        self._fingerprint = cache(lambda name, window: self.frozen_encoder(name, window).fingerprint())
+        self._extra_corpus = cache(lambda path, label_map: load_corpus(path, label_map=label_map or None))
+
+    def task(self, member: Member, trial: Trial) -> Task:
+        if member.needs_knowledge_base and self.snapshot is None:
+            raise UsageError(
+                "These arms need a knowledge base. Run `kbner harvest`, give --db, or name other arms with --arms."
+            )
+        encoder = self._extended(member.recipe.encoder) if member.extend_vocabulary else member.recipe.encoder
+        recipe = replace(
+            member.recipe,
+            encoder=encoder,
+            seed=trial.seed + member.recipe.seed,
+            match_features=member.recipe.match_features and self.snapshot is not None,
+        )
+        if recipe.new_rows_only or recipe.shared_vector:
+            require_added_names(self.frozen_encoder(encoder, recipe.window).model.config)
+        extra = [self._extra_corpus(*pair) for pair in member.extra]
+        data = combine([Corpus(self._corpus.name, trial.train)], extra, (), trial.test)
+        reads_names = recipe.match_features or recipe.augment
+        settings = asdict(recipe) | {
+            "method": METHOD_VERSION,
+            "encoder": self._fingerprint(encoder, recipe.window),
+            "bfloat16": self._device.bfloat16,
+            "knowledge_base": self.snapshot.fingerprint if self.snapshot and reads_names else None,
+            "hide_test_names": member.hide_test_names if reads_names else "never",
+            "training_data": data.fingerprint(),
+            "test_data": content_key(trial.test),
+        }
+        return Task(member, trial, recipe, data, settings)
+
+    def run(self, task: Task, store: RunStore) -> None:
+        started = time.perf_counter()
+        recipe, snapshot = task.recipe, self.snapshot
+        hiding = task.settings["hide_test_names"]
+        if snapshot and hiding != "never":
+            snapshot = _without_test_names(snapshot, task.trial)
+        changes_encoder = recipe.updates_encoder or recipe.transfer == "encoder"
+        encoder = (
+            load_encoder(recipe, self._device)
+            if changes_encoder
+            else self.frozen_encoder(recipe.encoder, recipe.window)
+        )
+        work = self._out / "cache" / f"unfinished-{task.key}"
+        # An encoder trained for this run alone gives vectors that no other run can use.
+        model = Fitting(recipe, encoder, snapshot, work if changes_encoder else self.vector_folder, work).run(task.data)
+
+        # With names hidden in training, one model answers for both arms: with them still hidden, and restored.
+        variants = {"never": snapshot} if hiding == "never" else {"always": snapshot, "training": self.snapshot}
+        for variant, names in variants.items():
+            votes = [
+                vote(model.taggers, split_words(document.text), document.title, names) for document in task.trial.test
+            ]
+            fit = Fit(
+                votes[0][0], [chances for _, chances in votes], model.repeat_weights, time.perf_counter() - started
+            )
+            settings = task.settings | {"hide_test_names": variant}
+            store.add_fit(digest(settings), settings, fit)
+        shutil.rmtree(work, ignore_errors=True)
+
+    def lock(self, name: str) -> FileLock:
+        return FileLock(self._out / "cache" / "locks" / name)
+
+    def _load_encoder(self, name: str, window: int | None) -> Encoder:
+        return load_encoder(Recipe(encoder=name, window=window), self._device)
+
+    def _extended(self, name: str) -> str:
+        assert self._db is not None and self.snapshot is not None
+        key = digest(self._fingerprint(name, None), self.snapshot.fingerprint)
+        folder = self._out / "cache" / f"extended-{key}"
+        with self.lock(key):
+            if not folder.is_dir():
+                extend_vocab(self._db, folder, encoder=name)
+        return str(folder)
+
+
+def _without_test_names(snapshot: Snapshot, trial: Trial) -> Snapshot:
+    mentions = {mention.text for document in trial.test for mention in document.mentions}
+    hidden = {name_key(name.text) for text in mentions for _, name in snapshot.matcher.candidates(text)}
+    return snapshot.without(lambda name: name_key(name) in hidden, "hidden")
