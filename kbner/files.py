@@ -1,5 +1,6 @@
 """Reading text, and writing results so that nothing is overwritten and nothing is left half-written."""
 
+import io
 import json
 import os
 import shutil
@@ -31,6 +32,12 @@ def decode_text(data: bytes, where: str) -> str:
 def read_text(path: Path) -> str:
     with path.open("rb") as file:
         return decode_text(file.read(MAX_TEXT_BYTES + 1), str(path))
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number, as an editor counts them, without its end or a byte-order mark."""
+    for number, line in enumerate(io.StringIO(text.removeprefix("\ufeff"), newline=None), 1):
+        yield number, line.removesuffix("\n")
 
 
 def require_path(path: Path) -> None:

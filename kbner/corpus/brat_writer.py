@@ -1,44 +1,44 @@
 """Writing brat standoff."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kbner.corpus.brat import NOTE
+from kbner.corpus.ids import new_file_for
 from kbner.document import Document, Mention, Span
-from kbner.errors import KbnerError
 from kbner.progress import log
 
 _LINE = re.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
-_UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%]|^\.')
-_MAX_STEM_BYTES = 240
 
 
 class BratWriter:
     """Writes a `.txt` and an `.ann` per document into one folder."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, labels: Iterable[str] = (), relation_types: Iterable[str] = ()) -> None:
         self._folder = folder
-        self._labels: set[str] = set()
         self._respelt: set[str] = set()
+        self._labels = set(map(self._name, labels))
+        self._is_symmetric = dict.fromkeys(map(self._name, relation_types), False)
+        self._attribute_values: dict[str, set[str]] = defaultdict(set)
 
     def write(self, document: Document) -> None:
-        stem = _UNSAFE_IN_FILE_NAME.sub(lambda match: f"%{ord(match[0]):02X}", document.id)
-        if len(stem.encode()) > _MAX_STEM_BYTES:
-            raise KbnerError(f"The id {document.id[:40]}... is too long for a file name. Shorten it, or write JSONL.")
-        annotation_file = self._folder / f"{stem}.ann"
-        if annotation_file.exists():
-            raise KbnerError(f"Two documents would both be written to {annotation_file.name}. Rename one.")
-        (self._folder / f"{stem}.txt").write_bytes(document.text.encode())
+        annotation_file = new_file_for(document.id, self._folder, ".ann")
+        annotation_file.with_suffix(".txt").write_bytes(document.text.encode())
         annotation_file.write_bytes("".join(f"{line}\n" for line in self._lines(document)).encode())
 
     def finish(self) -> None:
-        """Declare the labels, without which brat shows every mention as an error."""
-        labels = "".join(f"{label}\n" for label in sorted(self._labels))
-        overlaps = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>\n"
-        configuration = f"[entities]\n{labels}\n[relations]\n{overlaps}\n[events]\n\n[attributes]\n"
-        (self._folder / "annotation.conf").write_text(configuration, encoding="utf-8")
+        """Declare the labels, relations and attributes, without which brat shows each as an error."""
+        arguments = "Arg1:<ENTITY>, Arg2:<ENTITY>"
+        lines = ["[entities]", *sorted(self._labels), "", "[relations]", f"<OVERLAP>\t{arguments}, <OVL-TYPE>:<ANY>"]
+        for name, symmetric in sorted(self._is_symmetric.items()):
+            lines.append(f"{name}\t{arguments}" + (", <REL-TYPE>:symmetric-transitive" if symmetric else ""))
+        lines += ["", "[events]", "", "[attributes]"]
+        for name, values in sorted(self._attribute_values.items()):
+            choices = "|".join(sorted(filter(None, values)))
+            lines.append(f"{name}\tArg:<ENTITY>" + (f", Value:{choices}" if choices else ""))
+        (self._folder / "annotation.conf").write_text("\n".join(lines) + "\n", encoding="utf-8")
         if self._respelt:
             log.warning("brat allows no spaces in names, so they became _ in: %s.", ", ".join(sorted(self._respelt)))
 
@@ -63,12 +63,14 @@ class BratWriter:
                 if name == NOTE:
                     yield f"{next_id('#')}\t{NOTE} {id}\t{' '.join(str(value).split())}"
                 elif value is not False:
-                    setting = "" if value is True else f" {self._name(value)}"
-                    yield f"{next_id('A')}\t{self._name(name)} {id}{setting}"
+                    setting = "" if value is True else self._name(value)
+                    self._attribute_values[self._name(name)].add(setting)
+                    yield f"{next_id('A')}\t{self._name(name)} {id} {setting}".rstrip()
             for link in mention.links:
                 yield f"{next_id('N')}\tReference {id} {self._name(link.source)}:{self._name(link.id)}\t{quoted}"
         for relation in document.relations:
             name, head, tail = self._name(relation.type), ids[relation.head], ids[relation.tail]
+            self._is_symmetric[name] = relation.symmetric
             yield (
                 f"*\t{name} {head} {tail}" if relation.symmetric else f"{next_id('R')}\t{name} Arg1:{head} Arg2:{tail}"
             )

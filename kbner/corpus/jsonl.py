@@ -1,7 +1,7 @@
 """kbner's own record format: one JSON document a line."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +24,17 @@ _TYPE_NAMES = {
 _FOREIGN_KEYS = ("spans", "entities", "label", "labels", "annotations", "ner_tags")
 
 
+class JsonlWriter:
+    def __init__(self, emit: Callable[[str], object]) -> None:
+        self._emit = emit
+
+    def write(self, document: Document) -> None:
+        self._emit(to_line(document))
+
+    def finish(self) -> None:
+        """Do nothing: each line is complete in itself."""
+
+
 def to_record(document: Document) -> dict[str, Any]:
     record: dict[str, Any] = {"id": document.id}
     if document.title:
@@ -38,11 +49,17 @@ def to_record(document: Document) -> dict[str, Any]:
         record["sections"] = [asdict(section) for section in document.sections]
     if document.sentences:
         record["sentences"] = [asdict(sentence) for sentence in document.sentences]
+    if document.skipped:
+        record["skipped"] = [list(span) for span in document.skipped]
     return record
 
 
 def to_line(document: Document) -> str:
-    line = json.dumps(to_record(document), ensure_ascii=False)
+    return json_line(to_record(document))
+
+
+def json_line(value: object) -> str:
+    line = json.dumps(value, ensure_ascii=False)
     # JSON lets these stand bare, but many readers of lines, str.splitlines among them, break on them.
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
 
