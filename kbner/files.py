@@ -16,10 +16,10 @@ from kbner.errors import KbnerError, UsageError
 MAX_TEXT_BYTES = 50_000_000
 
 
-def decode_text(data: bytes, where: str) -> str:
+def decode_text(data: bytes, where: str, limit: int = MAX_TEXT_BYTES) -> str:
     """Decode UTF-8, keeping line ends and any byte-order mark so that offsets refer to the file as it is."""
-    if len(data) > MAX_TEXT_BYTES:
-        raise KbnerError(f"{where} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for one document. Split it.")
+    if len(data) > limit:
+        raise KbnerError(f"{where} is over the limit of {limit // 10**6} MB for one document. Split it.")
     try:
         text = data.decode("utf-8")
     except UnicodeDecodeError as error:

@@ -1,65 +1,84 @@
 """Finding and reading the annotated documents under a path."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from kbner.corpus.brat import read_brat, text_file_of
+from kbner.corpus import readers
+from kbner.corpus.brat import annotation_file_of, read_brat, text_file_of
 from kbner.corpus.ids import file_ids
-from kbner.corpus.jsonl import read_jsonl
-from kbner.corpus.softcite import read_softcite
+from kbner.corpus.json_files import NotADocument
+from kbner.corpus.readers import Purpose, read_documents
+from kbner.corpus.source import Source, suffix_of
+from kbner.corpus.task import Task
+from kbner.corpus.writers import CONFIGURATION_SUFFIX
 from kbner.document import Document
 from kbner.errors import KbnerError
 from kbner.files import files_under, require_path
 from kbner.progress import log, track
 
-# A folder is read in the first of these formats that it holds: brat archives carry other JSON and XML beside them.
-_SUFFIXES = (".ann", ".jsonl", ".xml")
+_SUFFIXES = (
+    *readers.JSON_SUFFIXES,
+    *readers.XML_SUFFIXES,
+    *readers.CONLL_SUFFIXES,
+    *readers.PUBTATOR_SUFFIXES,
+    *readers.TEXT_SUFFIXES,
+    ".tsv",
+)
 
 
-def read_annotated(path: Path, *, texts: Mapping[str, str] | None = None) -> list[tuple[Document, Path]]:
-    """Return each document with its file. `texts`, by id, stand in for the missing `.txt` of an `.ann`."""
+def read_annotated(
+    path: Path, *, texts: Mapping[str, str] | None = None, suggestions: bool = False
+) -> list[tuple[Document, Path]]:
+    """Return each document with its file.
+
+    `texts`, by id, stand in for the missing `.txt` of an `.ann`. With `suggestions`, a Prodigy or Label Studio file
+    that nobody has reviewed is read as well.
+    """
     require_path(path)
-    files = _files_in(path) if path.is_dir() else [_annotation_file(path)]
+    files, passed_over = _files_in(path) if path.is_dir() else ([_annotation_file(path)], [])
     ids = file_ids(files)
-    return [(document, file) for file in track(files, f"Reading {path}") for document in _read(file, ids[file], texts)]
+    purpose = Purpose.ANNOTATIONS if suggestions else Purpose.GOLD
+    found = []
+    for file in track(files, f"Reading {path}"):
+        try:
+            found += [(document, file) for document in _read(file, ids[file], texts or {}, purpose)]
+        except NotADocument:
+            if file == path:
+                raise
+            passed_over.append(file)
+    if path.is_dir() and not set(files) - set(passed_over):
+        raise KbnerError(f"{path} holds no annotated files. Give a folder of brat, JSONL, CoNLL or other annotations.")
+    if passed_over:
+        log.warning(
+            "%s: passed over %d files that are not part of the annotated corpus, such as %s.",
+            path,
+            len(passed_over),
+            passed_over[0].relative_to(path),
+        )
+    return found
 
 
 def _annotation_file(path: Path) -> Path:
-    if path.suffix.lower() in _SUFFIXES:
-        return path
-    if path.suffix.lower() == ".txt" and path.with_suffix(".ann").exists():
-        return path.with_suffix(".ann")
-    raise KbnerError(f"{path} is not an annotated corpus. Give a brat folder, a .jsonl file or SoftCite .xml.")
+    return annotation_file_of(path) if path.suffix.lower() == ".txt" and annotation_file_of(path).exists() else path
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _files_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Return the files to read and those to pass over: brat archives carry other JSON and XML beside the corpus."""
     files = files_under(folder)
-    groups = ([file for file in files if file.suffix.lower() == suffix] for suffix in _SUFFIXES)
-    chosen = next(filter(None, groups), None)
-    if chosen is None:
-        raise KbnerError(f"{folder} holds no .ann, .jsonl or .xml files. Give a folder of annotated documents.")
-    used = {*chosen, *map(text_file_of, chosen)}
-    if unused := [file for file in files if file not in used and file.suffix.lower() in (".txt", *_SUFFIXES)]:
-        log.warning(
-            "%s: read the %s files and passed over %d more, such as %s.",
-            folder,
-            chosen[0].suffix,
-            len(unused),
-            unused[0].relative_to(folder),
-        )
-    return chosen
+    candidates = [f for f in files if suffix_of(f) in _SUFFIXES and not f.name.endswith(CONFIGURATION_SUFFIX)]
+    if brat := [file for file in files if file.suffix.lower() == ".ann"]:
+        texts = set(map(text_file_of, brat))
+        return brat, [file for file in candidates if file not in texts]
+    return candidates, []
 
 
-def _read(file: Path, id: str, texts: Mapping[str, str] | None) -> Iterator[Document]:
-    match file.suffix.lower():
-        case ".ann":
-            stand_in = texts.get(id) if texts and not text_file_of(file).exists() else None
-            yield replace(read_brat(file, stand_in), id=id)
-        case ".xml":
-            yield from read_softcite(file)
-        case _:
-            for result in read_jsonl(file):
-                if isinstance(result, KbnerError):
-                    raise result
-                yield result
+def _read(file: Path, id: str, texts: Mapping[str, str], purpose: Purpose) -> list[Document]:
+    if file.suffix.lower() == ".ann":
+        return [replace(read_brat(file, None if text_file_of(file).exists() else texts.get(id)), id=id)]
+    results = list(read_documents(Source.of_file(file, id), purpose))
+    documents = [result.document for result in results if isinstance(result, Task)]
+    if errors := [result for result in results if isinstance(result, KbnerError)]:
+        # Only a file with no document in it may be passed over; a bad record among good ones is a fault.
+        raise KbnerError(str(errors[0])) if documents else errors[0]
+    return documents

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from kbner.corpus.offsets import Quote, locate
+from kbner.corpus.offsets import Quote, in_order, locate
 from kbner.document import Document, Link, Mention, Relation
 from kbner.errors import KbnerError
-from kbner.files import read_text
+from kbner.files import numbered_lines, read_text
 from kbner.progress import log
 
 NOTE = "AnnotatorNotes"
@@ -19,6 +19,10 @@ _REPAIRED = "moved to where the quoted text lies"
 _NOT_FOUND = "left out, as the quoted text is not at or near the offsets"
 _NOT_UNDERSTOOD = "left out, as not brat standoff"
 _DANGLING = "left out, as not attached to a mention that was read"
+
+
+def annotation_file_of(text_file: Path) -> Path:
+    return text_file.with_suffix(".ANN" if text_file.suffix.isupper() else ".ann")
 
 
 def text_file_of(annotation_file: Path) -> Path:
@@ -33,8 +37,7 @@ def read_brat(annotation_file: Path, text: str | None = None) -> Document:
             raise KbnerError(f"{annotation_file} has no text. Put {text_file.name} beside it.")
         text = read_text(text_file)
     standoff = _Standoff(annotation_file)
-    lines = re.split(r"\r\n?|\n", read_text(annotation_file).removeprefix("\ufeff"))
-    for number, line in enumerate(lines, 1):
+    for number, line in numbered_lines(read_text(annotation_file)):
         if line.strip():
             standoff.add(number, line.strip())
     document = standoff.document(text)
@@ -113,7 +116,7 @@ class _Standoff:
             if place is None or place.repaired:
                 self.faults[_REPAIRED if place else _NOT_FOUND].append(number)
             if place:
-                fragments[id] = _in_order(place.fragments)
+                fragments[id] = in_order(place.fragments)
 
         attributes: dict[str, dict[str, str | bool]] = defaultdict(dict)
         links: dict[str, list[Link]] = defaultdict(list)
@@ -150,14 +153,3 @@ class _Standoff:
                 )
             )
         return Document(self.path.stem, text, tuple(mentions), tuple(relations))
-
-
-def _in_order(fragments: tuple[tuple[int, int], ...]) -> tuple[tuple[int, int], ...]:
-    """Sort fragments and merge any that overlap: brat keeps them in the order in which they were marked."""
-    merged: list[tuple[int, int]] = []
-    for start, end in sorted(fragments):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return tuple(merged)

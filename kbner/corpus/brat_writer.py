@@ -7,6 +7,7 @@ from pathlib import Path
 
 from kbner.corpus.brat import NOTE
 from kbner.corpus.ids import new_file_for
+from kbner.corpus.tally import Tally, count_lost_selection
 from kbner.document import Document, Mention, Span
 from kbner.progress import log
 
@@ -18,6 +19,7 @@ class BratWriter:
 
     def __init__(self, folder: Path, labels: Iterable[str] = (), relation_types: Iterable[str] = ()) -> None:
         self._folder = folder
+        self._dropped = Tally()
         self._respelt: set[str] = set()
         self._labels = set(map(self._name, labels))
         self._is_symmetric = dict.fromkeys(map(self._name, relation_types), False)
@@ -25,6 +27,7 @@ class BratWriter:
 
     def write(self, document: Document) -> None:
         annotation_file = new_file_for(document.id, self._folder, ".ann")
+        count_lost_selection(document, self._dropped)
         annotation_file.with_suffix(".txt").write_bytes(document.text.encode())
         annotation_file.write_bytes("".join(f"{line}\n" for line in self._lines(document)).encode())
 
@@ -39,6 +42,7 @@ class BratWriter:
             choices = "|".join(sorted(filter(None, values)))
             lines.append(f"{name}\tArg:<ENTITY>" + (f", Value:{choices}" if choices else ""))
         (self._folder / "annotation.conf").write_text("\n".join(lines) + "\n", encoding="utf-8")
+        self._dropped.report("brat cannot hold everything")
         if self._respelt:
             log.warning("brat allows no spaces in names, so they became _ in: %s.", ", ".join(sorted(self._respelt)))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from kbner.corpus.conll import DOCUMENT_START
 from kbner.corpus.sentences import sentence_spans
-from kbner.corpus.tally import Tally, count_lost_details
+from kbner.corpus.tally import Tally, count_lost_details, count_lost_selection
 from kbner.corpus.tokens import Tokens
 from kbner.document import Document
 
@@ -29,6 +29,7 @@ class ConllWriter:
                 tags[index] = f"{'B' if index == covered[0] else 'I'}-{label}"
         self._dropped.add("relations dropped", len(document.relations))
         count_lost_details(document, self._dropped)
+        count_lost_selection(document, self._dropped)
 
         lines = [f"{DOCUMENT_START}\tO"]
         sentence_starts = {start for start, _ in sentence_spans(document.text)}

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,20 +30,20 @@ class Located:
 def locate(quotes: Sequence[Quote], text: str) -> list[Located | None]:
     """Place each quote in `text`, or give None for one that cannot be found."""
     if not all(_agrees(quote, text) for quote in quotes):
-        readings = [_reread(quotes, widths) for widths in _character_widths(text)]
+        readings = (_reread(quotes, widths) for widths in _character_widths(text))
         quotes = max(readings, key=lambda reading: sum(_agrees(quote, text) for quote in reading))
     return [Located(quote.fragments) if _agrees(quote, text) else _search_nearby(quote, text) for quote in quotes]
 
 
 def _agrees(quote: Quote, text: str) -> bool:
-    if not all(start < end <= len(text) for start, end in quote.fragments):
+    if not all(0 <= start < end <= len(text) for start, end in quote.fragments):
         return False
     # Writers turn the line breaks inside a quote into spaces, and editors trim line ends.
     return " ".join(text[start:end] for start, end in quote.fragments).split() == quote.text.split()
 
 
-def _character_widths(text: str) -> list[np.ndarray]:
-    """List how much each character counts for, under every way of counting that could matter for this text."""
+def _character_widths(text: str) -> Iterator[np.ndarray]:
+    """Yield how much each character counts for, under every way of counting that could matter for this text."""
     codes = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
     return_before_newline = (codes == ord("\r")) & (np.append(codes[1:], 0) == ord("\n"))
     byte_order_mark = (codes == 0xFEFF) & (np.arange(len(codes)) == 0)
@@ -54,7 +54,9 @@ def _character_widths(text: str) -> list[np.ndarray]:
         (codes > 0xFFFF).astype(int),  # UTF-16 units
     ]
     choices = [(0, adjustment) for adjustment in adjustments if adjustment.any()]
-    return [np.ones(len(codes), dtype=int) + sum(chosen) for chosen in itertools.product(*choices)]
+    for chosen in itertools.product(*choices):
+        yield np.ones(len(codes), dtype=int) + sum(chosen)
+    yield 1 + np.searchsorted([0x7F, 0x7FF, 0xFFFF], codes)  # UTF-8 bytes
 
 
 def _reread(quotes: Sequence[Quote], widths: np.ndarray) -> list[Quote]:
@@ -91,3 +93,14 @@ def _search_nearby(quote: Quote, text: str) -> Located | None:
 
 def _inside_word(text: str, offset: int) -> bool:
     return 0 < offset < len(text) and text[offset - 1 : offset + 1].isalnum()
+
+
+def in_order(fragments: tuple[Span, ...]) -> tuple[Span, ...]:
+    """Sort fragments and merge any that overlap: tools keep them in the order in which they were marked."""
+    merged: list[Span] = []
+    for start, end in sorted(fragments):
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return tuple(merged)

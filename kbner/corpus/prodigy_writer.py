@@ -4,12 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from kbner.corpus.jsonl import json_line
+from kbner.corpus.prodigy import SUGGESTED
 from kbner.corpus.tally import Tally, count_lost_details
 from kbner.corpus.tokens import Tokens
 from kbner.document import Document, Mention
-
-# Prodigy keeps keys that it does not know, so this marks a task as a suggestion until it has an answer.
-SUGGESTED = "suggested"
 
 
 class ProdigyWriter:

@@ -9,14 +9,17 @@ from kbner.progress import log
 class Tally:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
 
-    def add(self, what: str, count: int = 1) -> None:
+    def add(self, what: str, count: int = 1, *, where: str = "") -> None:
         if count:
             self._counts[what] += count
+            self._first.setdefault(what, f" (first at {where})" if where else "")
 
-    def report(self, where: str) -> None:
+    def report(self, subject: str) -> None:
         if self._counts:
-            log.warning("%s: %s.", where, "; ".join(f"{what}: {count:,}" for what, count in self._counts.items()))
+            counts = (f"{what}: {count:,}{self._first[what]}" for what, count in self._counts.items())
+            log.warning("%s: %s.", subject, "; ".join(counts))
 
 
 def count_lost_details(document: Document, tally: Tally) -> None:
@@ -24,3 +27,7 @@ def count_lost_details(document: Document, tally: Tally) -> None:
     tally.add("discontinuous mentions written with their gaps", sum(bool(m.fragments) for m in document.mentions))
     tally.add("attributes dropped", sum(len(m.attributes) for m in document.mentions))
     tally.add("links dropped", sum(len(m.links) for m in document.mentions))
+
+
+def count_lost_selection(document: Document, tally: Tally) -> None:
+    tally.add("texts written whole, with their references or unselected sections", bool(document.skipped))

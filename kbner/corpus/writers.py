@@ -18,6 +18,7 @@ from kbner.files import new_folder, new_text_file
 from kbner.progress import log
 
 FORMATS = ("jsonl", "brat", "conll", "prodigy", "label-studio", "text")
+TASK_FORMATS = ("prodigy", "label-studio")
 CONFIGURATION_SUFFIX = ".config.xml"
 
 

@@ -1,0 +1,75 @@
+"""What a heading says about its section."""
+
+import re
+from enum import Enum
+
+
+class Role(Enum):
+    """The main parts of a paper, as far as they need telling apart."""
+
+    ABSTRACT = "abstract"
+    INTRODUCTION = "introduction"
+    METHODS = "methods"
+    RESULTS = "results"
+    REFERENCES = "references"
+    OTHER = "other"
+
+
+_NUMBER = re.compile(r"(?:(\d{1,2}(?:\.\d{1,2})*)(?:[.):]\s*|\s+\|?\s*)|([IVX]{1,4})[.)]?\s+)(?=\S)")
+_METHODS = (
+    r"(?:(?:online|star|supplement\w+|supporting|extended|detailed|experimental|computational|research|proposed) )?"
+    r"(?:(?:materials?|patients?|subjects?|participants|data|datasets?|(?:study )?design|systems?|theory|algorithms?"
+    r"|architecture|equipment|population|software|workflow|pipeline|tool)(?: and)? )*"
+    r"(?:methods?|methodology|methodologies|implementation)(?: details| summary| design| overview)?"
+    r"(?: and \w+(?: \w+)?)?"
+    r"|experimental(?: procedures?| section| details)?|construction and content|implementation of .*"
+    r"|materials and (?:equipment|procedures)"
+)
+_ROLES = {
+    Role.ABSTRACT: r"abstract|author summary",
+    Role.INTRODUCTION: r"introduction|background|(?:introduction|background) and \w+(?: \w+)?",
+    Role.METHODS: _METHODS,
+    Role.RESULTS: r"(?:experimental )?results?(?: and \w+)?|findings|experiments and results",
+    Role.REFERENCES: r"references?(?: cited| list| and notes)?|bibliography|(?:literature|works) cited",
+    Role.OTHER: (
+        r"(?:general )?discussions?(?: and \w+(?: \w+)?)?|conclusions?(?: and \w+(?: \w+)?)?|concluding remarks"
+        r"|related works?|utility and discussion|use cases?|acknowledge?ments?|funding|appendix(?: \w{1,3})?|appendices"
+        r"|(?:list of )?abbreviations|declarations?|competing interests?|conflicts? of interests?(?: statement)?"
+        r"|authors?(?: s)? contributions?|(?:supplement\w+|supporting) (?:materials?|information|data|files?)"
+        r"|figure (?:legends|captions)|data availability(?: statement)?|availability of data and materials?"
+    ),
+}
+_PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
+_LONGEST_HEADING = 100
+_WORD = re.compile(r"[^\W_]+")
+_VERBS_OF_PROSE = frozenset(["is", "are", "was", "were", "we", "be", "been", "can", "has", "have", "this", "it"])
+_SIGN_OF_CITATION = re.compile(r"\b(?:19|20)\d\d|https?:|doi")
+
+
+def role_of(heading: str) -> Role | None:
+    """Return the part of a paper that a heading opens, or None for one that may be anything."""
+    if len(heading) > _LONGEST_HEADING:
+        return None
+    heading = heading.strip().lstrip("\ufeff#* \t")
+    number = _NUMBER.match(heading)
+    words = _WORD.findall(heading[number.end() if number else 0 :].lower().replace("&", " and ").replace("/", " and "))
+    name = " ".join(words)
+    return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(name)), None)
+
+
+def depth_of_number(heading: str) -> int | None:
+    """Return 1 for "2 Methods" or "II. Methods", 2 for "2.1 Mapping", and None with no number."""
+    number = _NUMBER.match(heading.strip())
+    return None if number is None else (number[1] or "").count(".") + 1
+
+
+def prose_verbs(text: str) -> tuple[int, int]:
+    """Count the words that sentences need and citations do without, and all words."""
+    words = _WORD.findall(text.lower())
+    return sum(word in _VERBS_OF_PROSE for word in words), len(words)
+
+
+def reads_like_citations(text: str) -> bool:
+    """Tell a list of works from a section that is called References because it is about reference genomes."""
+    verbs, words = prose_verbs(text)
+    return bool(_SIGN_OF_CITATION.search(text)) and verbs <= 0.02 * words + (words > 50)

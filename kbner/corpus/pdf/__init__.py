@@ -1,0 +1,1 @@
+"""Reading PDF: from positioned characters to the title, headings and paragraphs."""
