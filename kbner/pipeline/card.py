@@ -21,6 +21,8 @@ def render_card(model: Model) -> str:
         "```",
         "",
     ]
+    if model.link_kinds:
+        lines += [f"It links these to its knowledge base: {_text(', '.join(model.link_kinds))}.", ""]
     if members := model.card.get("members"):
         lines += [f"It is a soft vote of {len(members)} models. The scores below are each one's own.", ""]
         for number, card in enumerate(members, 1):

@@ -7,9 +7,10 @@ from pathlib import Path
 from kbner.encoding.encoder import Encoder
 from kbner.errors import UsageError
 from kbner.files import new_folder, require_empty_folder
+from kbner.kb.link_kinds import merge_link_kinds
 from kbner.pipeline.model import Model, mean_weights
 from kbner.pipeline.model_folder import load, save_model
-from kbner.pipeline.sources import KnowledgeSource, PathArgument, snapshot_of
+from kbner.pipeline.sources import KnowledgeSource, PathArgument
 from kbner.progress import track
 
 
@@ -29,10 +30,13 @@ def ensemble(models: Sequence[PathArgument], out: PathArgument, *, db: Knowledge
         raise UsageError("These models were trained with different knowledge bases. Give --db for the one to keep.")
     combined = Model(
         [tagger for model in members for tagger in model.taggers],
-        next(iter(snapshots.values()), None) if db is None else snapshot_of(db),
+        next(iter(snapshots.values()), None),
         mean_weights([model.repeat_weights for model in members]),
         {"members": [card for model in members for card in model.card.get("members", [model.card])]},
+        merge_link_kinds(model.link_kinds for model in members),
     )
+    if db is not None:
+        combined = combined.with_knowledge_base(db)
     with new_folder(Path(out)) as scratch:
         save_model(combined, scratch)
     return combined

@@ -1,6 +1,6 @@
 """A trained model: what `kbner.load` returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Self
@@ -9,28 +9,35 @@ from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.document import Document
 from kbner.encoding.words import split_words
 from kbner.errors import UsageError
+from kbner.kb.link_kinds import LinkKinds
+from kbner.kb.linker import Linker
 from kbner.kb.snapshot import Snapshot
 from kbner.ner.decode import decode
 from kbner.ner.tagger import Tagger, vote
 from kbner.pipeline.sources import KnowledgeSource, snapshot_of
 from kbner.progress import log
+from kbner.report.roles import load_roles
 
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """One tagger, or several that vote. `card` says how the model was made and how it scored."""
+    """One tagger, or several that vote. `card` says how the model was made and how it scored.
+
+    `link_kinds` holds the labels whose mentions are linked to the snapshot's entries.
+    """
 
     taggers: Sequence[Tagger] = field(repr=False)
     snapshot: Snapshot | None = field(repr=False)
     repeat_weights: Mapping[str, float] = field(repr=False)
     card: Mapping[str, Any] = field(default_factory=dict)
+    link_kinds: LinkKinds = field(default_factory=dict, repr=False)
 
     @property
     def labels(self) -> list[str]:
         return sorted({label for tagger in self.taggers for label in tagger.channels.labels})
 
     def extract(self, text: str | Document, *, threshold: float = DEFAULT_THRESHOLD) -> Document:
-        """Return the document with the mentions found in it, in place of any annotations that it had."""
+        """Return the document with the mentions found in it and their links, in place of any annotations that it had."""
         if not 0 < threshold <= 1:
             raise UsageError(f"The threshold is {threshold}. Give a number above 0 and at most 1.")
         document = Document("text", text) if isinstance(text, str) else text
@@ -41,20 +48,43 @@ class Model:
         )
         # A mention that bridged a skipped stretch would quote the blanks that stand in for it.
         kept = tuple(mention for mention in mentions if document.text.startswith(mention.text, mention.start))
-        return replace(document, mentions=kept, relations=())
+        return self.link(replace(document, mentions=kept, relations=()))
+
+    def link(self, document: Document) -> Document:
+        """Return the document with its mentions linked, whoever found them."""
+        return Linker(self.snapshot, self.link_kinds).link(document) if self.snapshot and self.link_kinds else document
+
+    def linking(self, kinds: Mapping[str, Sequence[str]]) -> Self:
+        """Return this model linking only these labels, each preferring entries of the kinds given, if any."""
+        if self.snapshot is None:
+            raise UsageError(
+                "This model was trained without a knowledge base, so it has nothing to link to. Give --db."
+            )
+        self.require_labels(kinds)
+        held = {kind for entry in self.snapshot.entries for kind in entry.kinds}
+        if unknown := {kind for wanted in kinds.values() for kind in wanted} - held:
+            choices = ", ".join(sorted(held)) or "none"
+            raise UsageError(f"The knowledge base has no kind {min(unknown)!r}. It has {choices:.300}.")
+        return replace(self, link_kinds={label: dict.fromkeys(wanted, 1.0) for label, wanted in kinds.items()})
+
+    def require_labels(self, labels: Iterable[str]) -> None:
+        if unknown := set(labels) - set(self.labels):
+            raise UsageError(f"This model has no label {min(unknown)!r}. It has {', '.join(self.labels)}.")
 
     def with_knowledge_base(self, db: KnowledgeSource) -> Self:
         """Return this model reading another knowledge base, such as one harvested since it was trained."""
         snapshot = snapshot_of(db)
         schemes = [tagger.match_scheme for tagger in self.taggers if tagger.match_scheme]
-        if not schemes:
-            log.warning("This model was trained without match features, so a knowledge base changes nothing.")
-        elif not {entry.source for entry in snapshot.entries}.issuperset(schemes[0].sources):
+        if schemes and not {entry.source for entry in snapshot.entries}.issuperset(schemes[0].sources):
             log.warning(
                 "This model was trained with names from %s, and the knowledge base given lacks some of these sources.",
                 ", ".join(schemes[0].sources),
             )
-        return replace(self, snapshot=snapshot)
+        # A model that has never seen a knowledge base could not learn what links, so the labels' roles say.
+        link_kinds = self.link_kinds or {label: {} for label in self.labels if load_roles().is_linkable(label)}
+        if not link_kinds:
+            log.warning("No label of this model is known to name knowledge-base entries. Say which do with --link.")
+        return replace(self, snapshot=snapshot, link_kinds=link_kinds)
 
 
 def mean_weights(all_weights: Sequence[Mapping[str, float]]) -> dict[str, float]:

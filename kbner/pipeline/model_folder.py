@@ -52,6 +52,7 @@ def save_model(model: Model, folder: Path) -> None:
         ],
         "has_snapshot": model.snapshot is not None,
         "repeat_weights": model.repeat_weights,
+        "link_kinds": model.link_kinds,
         "card": model.card,
     }
     write_json(folder / MANIFEST, manifest)
@@ -99,7 +100,7 @@ def _read(folder: Path, device: Device) -> Model:
     if not taggers or (any(tagger.match_scheme for tagger in taggers) and not manifest["has_snapshot"]):
         raise ValueError(f"{MANIFEST} contradicts itself")
     snapshot = Snapshot.load(folder / SNAPSHOT_FILE) if manifest["has_snapshot"] else None
-    return Model(taggers, snapshot, manifest["repeat_weights"], manifest["card"])
+    return Model(taggers, snapshot, manifest["repeat_weights"], manifest["card"], manifest["link_kinds"])
 
 
 def _read_tagger(record: dict[str, Any], weights: Path, encoder: Encoder) -> Tagger:

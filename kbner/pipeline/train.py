@@ -11,7 +11,9 @@ from kbner.corpus.published import PUBLISHED
 from kbner.encoding.device import Device
 from kbner.encoding.words import split_words
 from kbner.injection.trainable import require_added_names
+from kbner.kb.link_kinds import learn_link_kinds
 from kbner.ner.channels import count_out_of_reach
+from kbner.pipeline.baseline import BaselineRecorder
 from kbner.pipeline.data import TrainingData, read_training_data
 from kbner.pipeline.fitting import Fitting, held_out, load_encoder
 from kbner.pipeline.model import Model
@@ -76,7 +78,9 @@ def train(
     }
     with workspace(Path(out), identity, MANIFEST) as (work, result):
         monitor = DevMonitor(dev_documents, joins_training=not data.dev, file=work / "progress.json")
-        model = Fitting(recipe, encoder, snapshot, work / "vectors", work).run(data, monitor)
+        link_kinds = learn_link_kinds(data.main_documents, snapshot) if snapshot else {}
+        recorder = BaselineRecorder(monitor, link_kinds, work / "baseline.json")
+        model = Fitting(recipe, encoder, snapshot, work / "vectors", work).run(data, recorder)
         scores = monitor.latest()["scores"]
         if data.test:
             scores["test"] = score_model(model, data.test, f"{len(data.test)} test documents")
@@ -95,8 +99,10 @@ def train(
                 "device": str(encoder.device),
             },
             "scores": scores,
+            "baseline": recorder.recorded(),
         }
-        model = replace(model, taggers=[replace(tagger, stored_vectors=None) for tagger in model.taggers], card=card)
+        taggers = [replace(tagger, stored_vectors=None) for tagger in model.taggers]
+        model = replace(model, taggers=taggers, card=card, link_kinds=link_kinds)
         save_model(model, result)
     return model
 

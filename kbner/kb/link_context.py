@@ -1,0 +1,87 @@
+"""What the text around a name says about which tool it is."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kbner.document import Span
+from kbner.kb.grouping import homepage_key
+from kbner.kb.tool_index import Tool
+
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>\"()\[\],;]{4,300}")
+_ADDRESS_RIGHT_AFTER = re.compile(r"[^.;()\n]{0,20}(?:\d\.[\d.]*\w?)? ?[(\[][^()\n]{0,25}?" f"({_ADDRESS.pattern})")
+# Words that agree this far are one word: align, aligner, alignment.
+_STEM_LENGTH = 5
+_NEARBY_CHARACTERS = 250
+# A name's first occurrences say what it is, and reading no more keeps a long document's cost in proportion.
+_MOST_OCCURRENCES = 8
+# A word that one description in this many uses says nothing about a tool.
+_UNTELLING_ONE_IN = 15
+
+
+def stems(text: str) -> set[str]:
+    return {word[:_STEM_LENGTH] for word in _WORD.findall(text.lower())}
+
+
+def telling_words(tool: Tool, word_counts: Mapping[str, int], descriptions: int) -> dict[str, float]:
+    """Weigh the stems of a tool's descriptions by their rarity, leaving out its own name."""
+    own = stems(" ".join(entry.name for entry in tool))
+    weights: dict[str, float] = {}
+    for word in _WORD.findall(" ".join(entry.description for entry in tool).lower()):
+        uses = sum(word_counts.get(spelling, 0) for spelling in (word, word.title(), word.upper()))
+        weight = math.log(max(descriptions, 1000) / _UNTELLING_ONE_IN / (uses + 1))
+        stem = word[:_STEM_LENGTH]
+        weights[stem] = min(weight, weights.get(stem, weight))
+    return {stem: min(weight, 3.0) for stem, weight in weights.items() if weight > 0 and stem not in own}
+
+
+@dataclass(frozen=True)
+class Paper:
+    text: str
+
+    @cached_property
+    def stems(self) -> set[str]:
+        return stems(self.text)
+
+    def around(self, spans: Sequence[Span]) -> "Surroundings":
+        first = spans[:_MOST_OCCURRENCES]
+        nearby = " ".join(
+            self.text[max(start - _NEARBY_CHARACTERS, 0) : end + _NEARBY_CHARACTERS] for start, end in first
+        )
+        given = (_ADDRESS_RIGHT_AFTER.match(self.text, end, end + 400) for _, end in first)
+        return Surroundings(
+            self,
+            stems(_ADDRESS.sub(" ", nearby)),
+            _address_keys(_ADDRESS.findall(nearby)),
+            _address_keys(found[1] for found in given if found),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """The words and addresses near a name. `given_addresses` stand in brackets right after it."""
+
+    paper: Paper
+    stems: set[str]
+    addresses: set[str]
+    given_addresses: set[str]
+
+    def agreement(self, words: Mapping[str, float]) -> float:
+        """Return, from 0 to 1, how far the text uses a description's words. Those near the name count most."""
+        near = sum(weight for stem, weight in words.items() if stem in self.stems)
+        anywhere = sum(weight for stem, weight in words.items() if stem in self.paper.stems)
+        # A text never uses all of a description, and a very short description must not agree by one word's chance.
+        enough = sum(words.values()) / 2 + 3
+        return (min(near / min(enough, 8), 1.0) + min(anywhere / enough, 1.0)) / 2
+
+    def cites(self, tool: Tool) -> bool:
+        """Say whether the tool's homepage, or a page under it, is given nearby."""
+        homes = _address_keys(address for entry in tool for address in (entry.homepage, entry.url))
+        return any(f"{address}/".startswith(f"{home}/") for address in self.addresses for home in homes)
+
+
+def _address_keys(addresses: Iterable[str]) -> set[str]:
+    return {homepage_key(address.rstrip(".:")) for address in addresses} - {""}

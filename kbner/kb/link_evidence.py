@@ -1,0 +1,106 @@
+"""The evidence that a mention is one particular tool, in points. The weights were set on SoMeSci's train split."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kbner.kb.cleaning import loose_key
+from kbner.kb.link_context import Surroundings, telling_words
+from kbner.kb.link_kinds import LinkKinds, kinds_of
+from kbner.kb.plain_words import is_plain
+from kbner.kb.snapshot import Snapshot
+from kbner.kb.tool_index import Candidate, Spelling, Tool
+
+_SPELLING: Mapping[Spelling, float] = {
+    "exact": 0.5,
+    "other case": 0.25,
+    "other separators": 0.25,
+    "binary": 0.5,
+    "near": -2.0,
+}
+_TRIMMED = -0.25
+_ONLY_AN_ALIAS = -0.75
+_UNRELATED_BINARY = -2.75
+_OWNS_THE_ID = 0.75
+_FURTHER_DESCRIPTION = 0.4
+_WELL_KNOWN = 2.0
+_FULL_AGREEMENT = 2.75
+_HOMEPAGE_CITED = 6.0
+_OTHER_ADDRESS_GIVEN = -0.5
+_UNUSUAL_KIND = -1.0
+# The doubt that a match is chance: by the name's length, if it is a word, and each time that its namesakes double.
+_BY_LENGTH = {1: -2.5, 2: -2.75, 3: -2.75, 4: -2.75, 5: -2.25, 6: -1.75, 7: -1.0}
+_PLAIN_WORD = -3.0
+_RARER_WORD = -2.5
+_NAMESAKES = -0.6
+
+# At this many tools, most short names are taken by something. In a short list, a match is hardly ever chance.
+_CROWDED = 10_000
+_UNUSUAL_KIND_SHARE = 0.1
+_USES_OF_A_WORD = 5
+_USES_OF_A_WELL_KNOWN_NAME = 40
+_LEAST_SHARED_DESCRIPTION = 0.3
+_ACRONYM = re.compile("[A-Z]{2,4}")
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    snapshot: Snapshot
+    link_kinds: LinkKinds
+
+    def points(self, candidate: Candidate, namesakes: int, label: str, surroundings: Surroundings) -> float:
+        name, tool = candidate.name, candidate.tool
+        cited = surroundings.cites(tool)
+        plain = is_plain(name, self.snapshot.word_counts)
+        if not any(map(str.isalpha, name)) or (plain and name.islower() and not cited):
+            return -math.inf
+        points = _name_points(candidate)
+        # A source that mirrors another copies its description, and so is no second witness.
+        points += _FURTHER_DESCRIPTION * max(len({entry.description for entry in tool} - {""}) - 1, 0)
+        if cited:
+            return points + _HOMEPAGE_CITED
+        shares, kinds = self.link_kinds[label], kinds_of(tool)
+        if shares and kinds and max(shares.get(kind, 0.0) for kind in kinds) < _UNUSUAL_KIND_SHARE:
+            points += _UNUSUAL_KIND
+        if surroundings.given_addresses and any(entry.homepage for entry in tool):
+            points += _OTHER_ADDRESS_GIVEN
+        # Only a description can clear a name of being chance, so an entry that has none is taken at its word.
+        if words := self._telling_words(tool):
+            crowding = min(len(self.snapshot.tools) / _CROWDED, 1.0)
+            points += crowding * self._doubt(name, plain, namesakes) + _FULL_AGREEMENT * surroundings.agreement(words)
+        return points
+
+    def described_alike(self, first: Tool, second: Tool) -> bool:
+        """Say whether namesakes that no source lists side by side are one tool."""
+        if {entry.source for entry in first} & {entry.source for entry in second}:
+            return False
+        ours, theirs = self._telling_words(first), self._telling_words(second)
+        shared = sum(weight for stem, weight in ours.items() if stem in theirs)
+        return shared > _LEAST_SHARED_DESCRIPTION * min(sum(ours.values()), sum(theirs.values()))
+
+    def _doubt(self, name: str, plain: bool, namesakes: int) -> float:
+        counts = self.snapshot.word_counts
+        as_word = counts.get(name.lower(), 0)
+        as_name = sum(counts.get(spelling, 0) for spelling in {name, name.title(), name.upper()} - {name.lower()})
+        doubt = _BY_LENGTH.get(len(loose_key(name)), -0.25)
+        if plain or as_word >= max(_USES_OF_A_WORD, as_name):
+            doubt = min(doubt, _PLAIN_WORD if plain else _RARER_WORD)
+        # An acronym that many descriptions use is a term of the field, not the one tool that is called by it.
+        elif as_name >= _USES_OF_A_WELL_KNOWN_NAME and not _ACRONYM.fullmatch(name):
+            doubt = min(doubt + _WELL_KNOWN, 0.0)
+        return doubt + _NAMESAKES * math.log2(namesakes)
+
+    def _telling_words(self, tool: Tool) -> dict[str, float]:
+        return telling_words(tool, self.snapshot.word_counts, len(self.snapshot.tools))
+
+
+def _name_points(candidate: Candidate) -> float:
+    key = loose_key(candidate.name)
+    titles = {loose_key(entry.name) for entry in candidate.tool}
+    points = _SPELLING[candidate.spelling] + _TRIMMED * candidate.trimmed
+    if candidate.spelling == "binary":
+        return points + (0 if any(key.startswith(title) for title in titles) else _UNRELATED_BINARY)
+    if candidate.spelling != "near" and key not in titles:
+        points += _ONLY_AN_ALIAS
+    return points + _OWNS_THE_ID * any(loose_key(entry.id) == key for entry in candidate.tool)
