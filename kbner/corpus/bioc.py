@@ -1,6 +1,8 @@
 """Reading BioC, in XML or JSON: full papers from PubMed Central, and annotated corpora."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -39,42 +41,49 @@ def bioc_record(element: Element) -> Record:
 
 def read_bioc_document(record: Record, default_id: str, where: str, tally: Tally) -> Paper:
     """Lay out each passage on its own line, and move the annotations with it. A faulty record raises ValueError."""
-    layout, annotations = Layout(), Annotations(tally)
-    title, previous_kind = "", None
+    layout, title, previous = Layout(), "", None
+    pieces: list[tuple[Record, int]] = []
     holders = [record]
-    loose = sorted(objects(record, "annotations"), key=_offset, reverse=True)
     for passage in objects(record, "passages"):
-        infons = field(passage, "infons", dict, {})
-        sentences = objects(passage, "sentences")
-        pieces = [passage] if passage.get("text") or not sentences else sentences
+        infons, sentences = field(passage, "infons", dict, {}), objects(passage, "sentences")
         holders += [passage, *sentences]
-        kind, section = str(infons.get("type", "")).lower(), str(infons.get("section_type", "")).upper()
-        text = field(pieces[0], "text", str, "")
+        own = [piece for piece in ([passage] if passage.get("text") else sentences) if field(piece, "text", str, "")]
+        kind = str(infons.get("type", "")).lower()
+        section = str(infons.get("section_type") or kind).upper()
+        heading = own[0]["text"] if own else ""
         if not layout.length and kind in ("title", "front"):
-            title = text.strip()
+            title = heading.strip()
         else:
-            _begin_section(layout, text, kind, section or kind.upper(), previous_kind)
-        previous_kind = section or kind.upper()
-
-        # An annotation may be kept on the document, the passage or the sentence, whichever of them has the text.
-        others = sentences if pieces[0] is passage else [passage]
-        if stray := [item for holder in others for item in objects(holder, "annotations")]:
-            loose = sorted(loose + stray, key=_offset, reverse=True)
-        for piece in pieces:
-            text, offset = field(piece, "text", str, ""), field(piece, "offset", int, 0)
-            items = list(objects(piece, "annotations"))
-            while loose and _offset(loose[-1]) < offset + len(text):
-                items.append(loose.pop())
-            annotations.place(list(_claims(items, offset, where, tally)), text, where, layout.length)
-            if text:
-                layout.verbatim(text)
-    tally.add("mentions left out, as they lie outside every passage", len(loose), where=where)
-    for holder in holders:
-        for relation in objects(holder, "relations"):
-            _relate(relation, annotations, where)
+            _begin_section(layout, heading, kind, section, previous)
+        previous = section
+        for piece in own:
+            pieces.append((piece, layout.length))
+            layout.verbatim(piece["text"])
+    annotations = _annotations(holders, pieces, where, tally)
     paper = layout.paper(identifier(record, "id", default_id))
     document = replace(paper.document, title=title, mentions=annotations.mentions, relations=annotations.relations)
     return replace(paper, document=document)
+
+
+def _annotations(holders: list[Record], pieces: list[tuple[Record, int]], where: str, tally: Tally) -> Annotations:
+    """`pieces` are the passages or sentences that have text, each with its place in the document."""
+    origins = [field(piece, "offset", int, 0) for piece, _ in pieces]
+    index_of = {id(piece): index for index, (piece, _) in enumerate(pieces)}
+    items: dict[int, list[Record]] = defaultdict(list)
+    for holder in holders:
+        for item in objects(holder, "annotations"):
+            # One that is kept on the document, and not with its text, belongs where its offset falls.
+            items[index_of.get(id(holder), bisect_right(origins, _offset(item)) - 1)].append(item)
+    tally.add("mentions left out, as they lie outside every passage", len(items[-1]), where=where)
+    annotations = Annotations(tally)
+    for index, (piece, start) in enumerate(pieces):
+        annotations.place(
+            list(_claims(sorted(items[index], key=_offset), origins[index], where, tally)), piece["text"], where, start
+        )
+    for holder in holders:
+        for relation in objects(holder, "relations"):
+            _relate(relation, annotations, where)
+    return annotations
 
 
 def _begin_section(layout: Layout, text: str, kind: str, section: str, previous: str | None) -> None:
@@ -123,5 +132,7 @@ def _relate(relation: Record, annotations: Annotations, where: str) -> None:
     if len(concepts) == 2 and len(nodes) != 2:
         annotations.relate_concepts(type, concepts[0], concepts[1], where)
     else:
-        for tail in nodes[1:] or [None]:
-            annotations.relate(type, nodes[0] if nodes else None, tail, where)
+        # The first node is the head of each of the others. With fewer than two, the relation is counted as left out.
+        head, *tails = nodes if len(nodes) > 1 else (None, None)
+        for tail in tails:
+            annotations.relate(type, head, tail, where)

@@ -1,5 +1,6 @@
 """Reading CoNLL: a token on each line, with its tag in the last column."""
 
+import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ SENTENCES_PER_DOCUMENT = 20
 _TAG = re.compile(r"O|[BIESLU]-\S.*")
 _NEW_DOCUMENT = re.compile(r"#\s*(?:newdoc(?: id)?|doc_id)\s*(?:=\s*(.*))?")
 _LINES_TO_RECOGNISE = 100
+_LONGEST_ROW = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +59,12 @@ def read_conll(text: str, where: str, stem: str) -> Iterator[Document]:
 
 
 def _row(line: str) -> _Row | None:
-    columns = [cell.strip() for cell in line.strip().split("\t")] if "\t" in line.strip() else line.split()
-    return _Row(columns) if len(columns) > 1 and _TAG.fullmatch(columns[-1]) else None
+    line = line.strip()
+    if line.startswith('"') and line.endswith('"') and len(line) < _LONGEST_ROW:  # as R and spreadsheets write tables
+        columns = next(csv.reader([line], delimiter="\t" if "\t" in line else " "))
+    else:
+        columns = [cell.strip() for cell in line.split("\t")] if "\t" in line else line.split()
+    return _Row(columns) if len(columns) > 1 and columns[0] and _TAG.fullmatch(columns[-1]) else None
 
 
 def _parts(text: str, where: str) -> list[tuple[str, list[_Sentence]]]:
@@ -71,7 +77,7 @@ def _parts(text: str, where: str) -> list[tuple[str, list[_Sentence]]]:
         if mark or line.startswith(DOCUMENT_START):
             parts.append(((mark and mark[1]) or "", []))
             sentence = []
-        elif not line.strip():
+        elif line.strip() in ("", '""\t""'):
             sentence = []
         elif row := _row(line):
             if not sentence:

@@ -14,6 +14,7 @@ from kbner.errors import KbnerError
 from kbner.progress import log
 
 Documents = tuple[Document, ...]
+_OPENING = 80  # characters by which a paragraph is known
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,14 +46,33 @@ class _Copy:
     folder: Path
 
 
-def text_key(document: Document) -> str:
-    """Return what two copies of a document share, whatever their line ends."""
-    return " ".join(document.text.removeprefix("\ufeff").split())
-
-
 def without(documents: Iterable[Document], others: Iterable[Document]) -> Documents:
-    excluded = set(map(text_key, others))
-    return tuple(document for document in documents if text_key(document) not in excluded)
+    """Return the documents that are not a copy of any of `others`."""
+    excluded = {mark for other in others for mark in _marks(other)}
+    return tuple(document for document in documents if excluded.isdisjoint(_marks(document)))
+
+
+def _marks(document: Document) -> list[tuple[str, ...]]:
+    """Return what shows two documents to be one: their whole text, whatever its line ends, or else a paragraph under
+    one id and title, since releases of SoftCite select different paragraphs of an article."""
+    lines = [" ".join(line.split()) for line in document.text.removeprefix("\ufeff").splitlines() if line.strip()]
+    paragraphs = [
+        (document.id, document.title, line[:_OPENING]) for line in lines if line != document.title and document.title
+    ]
+    return [(" ".join(lines),), *paragraphs]
+
+
+def _grouped(copies: Iterable[_Copy]) -> list[list[_Copy]]:
+    groups: list[list[_Copy]] = []
+    group_of: dict[tuple[str, ...], list[_Copy]] = {}
+    for copy in copies:
+        marks = _marks(copy.document)
+        group = next((group_of[mark] for mark in marks if mark in group_of), [])
+        if not group:
+            groups.append(group)
+        group.append(copy)
+        group_of |= dict.fromkeys(marks, group)
+    return groups
 
 
 def load_corpus(*sources: str | Path, splits: str | Path | None = None, label_map: str | Path | None = None) -> Corpus:
@@ -64,14 +84,11 @@ def load_corpus(*sources: str | Path, splits: str | Path | None = None, label_ma
         mapped = apply_label_map([copy.document for copy in copies], mapping, name)
         copies = [replace(copy, document=document) for copy, document in zip(copies, mapped, strict=True)]
 
-    by_text = defaultdict(list)
-    for copy in copies:
-        by_text[text_key(copy.document)].append(copy)
-    if blank := by_text.pop("", None):
-        log.warning("%s: passed over %d documents with no text, such as %s.", name, len(blank), blank[0].document.id)
+    if blank := [copy.document.id for copy in copies if _is_blank(copy)]:
+        log.warning("%s: passed over %d documents with no text, such as %s.", name, len(blank), blank[0])
     if not any(copy.document.mentions for copy in copies):
         raise KbnerError(f"{name} has no annotated mentions. Give a corpus in which something is labelled.")
-    groups = _with_unique_ids(list(by_text.values()))
+    groups = _with_unique_ids(_grouped(copy for copy in copies if not _is_blank(copy)))
     _report_repeats(name, groups)
 
     listed = _listed_splits(Path(splits), groups) if splits else {}
@@ -89,13 +106,17 @@ def load_corpus(*sources: str | Path, splits: str | Path | None = None, label_ma
     return Corpus(name, tuple(parts["train"]), tuple(parts["dev"]), tuple(parts["test"]), alternatives)
 
 
+def _is_blank(copy: _Copy) -> bool:
+    return not copy.document.text.removeprefix("\ufeff").strip()
+
+
 def _read(source: str | Path) -> list[_Copy]:
     root = fetch(str(source)) if str(source) in PUBLISHED and not Path(source).exists() else Path(source)
     copies = []
     for document, file in read_annotated(root):
         parts = list(file.relative_to(root).parts[:-1]) if root.is_dir() else []
         if root.is_dir() and file.suffix.lower() != ".ann":
-            parts.append(file.stem)  # train.jsonl is a split, but test.ann is a document called "test"
+            parts.append(file.name.split(".")[0])  # train.jsonl is a split, but test.ann is a document called "test"
         depth = max((index for index, part in enumerate(parts) if split_of_path([part])), default=0)
         name = file.stem if file.suffix.lower() == ".ann" else document.id
         copies.append(_Copy(document, name, split_of_path(parts), Path(*parts[:depth])))
@@ -120,7 +141,7 @@ def _best_annotated(group: Sequence[_Copy]) -> Document:
 
 def _report_repeats(name: str, groups: dict[str, list[_Copy]]) -> None:
     if repeats := sum(len(group) - 1 for group in groups.values()):
-        log.info("%s: %d files repeat another's text, and are counted once.", name, repeats)
+        log.info("%s: %d documents repeat another, and are counted once.", name, repeats)
     disagreeing = [
         id
         for id, group in groups.items()

@@ -44,6 +44,11 @@ _LONGEST_HEADING = 100
 _WORD = re.compile(r"[^\W_]+")
 _VERBS_OF_PROSE = frozenset(["is", "are", "was", "were", "we", "be", "been", "can", "has", "have", "this", "it"])
 _SIGN_OF_CITATION = re.compile(r"\b(?:19|20)\d\d|https?:|doi")
+_START_OF_CITATION = re.compile(r"\s*(?:\[?\d{1,3}\b|[\w'’-]+,? [A-Z]{1,3}[.,])")
+_CAPTION = re.compile(
+    r"\s*(?:supplementary |s\d+ )?(?:fig(?:ure|\.)?|table|algorithm|listing)(?: ?s?\d|\.| [IVX]+\b)", re.I
+)
+_LINE = re.compile(r"[^\r\n]+")
 
 
 def role_of(heading: str) -> Role | None:
@@ -63,13 +68,28 @@ def depth_of_number(heading: str) -> int | None:
     return None if number is None else (number[1] or "").count(".") + 1
 
 
-def prose_verbs(text: str) -> tuple[int, int]:
+def is_caption(line: str) -> bool:
+    return _CAPTION.match(line) is not None
+
+
+def end_of_citations(text: str, start: int, end: int) -> int:
+    """Return where the list of works under a References heading ends, or `start` if there is none.
+
+    Legends and appendices often follow with no heading, and a section of that name may be about reference genomes.
+    """
+    lines = _LINE.finditer(text, start, end)
+    end = next((line.start() for line in lines if is_caption(line[0]) or _is_prose(line[0])), end)
+    verbs, words = _prose_verbs(text[start:end])
+    is_list = _SIGN_OF_CITATION.search(text, start, end) and verbs <= 0.02 * words + 3 * (words > 50)
+    return end if is_list else start
+
+
+def _is_prose(line: str) -> bool:
+    verbs, words = _prose_verbs(line)
+    return verbs >= max(3, 0.04 * words) and not _START_OF_CITATION.match(line)
+
+
+def _prose_verbs(text: str) -> tuple[int, int]:
     """Count the words that sentences need and citations do without, and all words."""
     words = _WORD.findall(text.lower())
     return sum(word in _VERBS_OF_PROSE for word in words), len(words)
-
-
-def reads_like_citations(text: str) -> bool:
-    """Tell a list of works from a section that is called References because it is about reference genomes."""
-    verbs, words = prose_verbs(text)
-    return bool(_SIGN_OF_CITATION.search(text)) and verbs <= 0.02 * words + (words > 50)

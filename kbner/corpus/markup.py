@@ -26,9 +26,20 @@ _UNREAD = frozenset("alt-text annotation annotation-xml listbibl object-id ref-l
 _ROWS = ("tr", "row")
 
 
+class _LoadNothing(etree.Resolver):  # type: ignore[misc]
+    """Without `collect_ids`, libxml2 asks for the DTD even when told not to load it."""
+
+    def resolve(self, _url: str, _id: str, context: object) -> object:
+        return self.resolve_string("", context)
+
+
 def parse_xml(data: bytes, where: str) -> Element:
     """Return the root element. Outside entities and DTDs are never loaded."""
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    # Ids are not collected, or a file that repeats one, as GROBID's may, would be refused.
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    parser.resolvers.add(_LoadNothing())
     try:
         root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:

@@ -1,10 +1,11 @@
 """From a paper's headings to its sections, and to the parts that are not mined."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from kbner.corpus.cutting import outside
-from kbner.corpus.headings import Role, depth_of_number, reads_like_citations, role_of
+from kbner.corpus.headings import Role, depth_of_number, end_of_citations, role_of
 from kbner.document import Document, Section, Span
 from kbner.errors import KbnerError
 
@@ -45,10 +46,11 @@ class _Part:
 def outlined(paper: Paper, sections: str | None, where: str) -> Document:
     """Return the document with its sections, and with its references and all that is not selected marked skipped."""
     document = paper.document
-    parts = _parts(paper.headings, len(document.text))
-    skipped = [(part.heading.start, part.end) for part in parts if _is_reference_list(part, document.text)]
+    references = _reference_lists(paper.headings, document.text)
+    parts = _parts(paper.headings, references, len(document.text))
+    skipped = _union([*document.skipped, *references.values()], len(document.text))
     found = tuple(Section(part.heading.title, part.heading.start, part.end) for part in parts if part.heading.title)
-    document = replace(document, sections=found, skipped=(*document.skipped, *skipped))
+    document = replace(document, sections=found, skipped=skipped)
     return _only(document, _methods(parts), where) if sections else document
 
 
@@ -58,9 +60,11 @@ def select_methods(document: Document, where: str) -> Document:
     return _only(document, _methods(parts), where)
 
 
-def _parts(headings: Sequence[Heading], length: int) -> list[_Part]:
+def _parts(headings: Sequence[Heading], references: Collection[Heading], length: int) -> list[_Part]:
     """Give each heading its end. A section takes in its subsections."""
     roles = [heading.role or role_of(heading.title) for heading in headings]
+    # A section on reference genomes is a subsection like any other.
+    roles = [None if r is Role.REFERENCES and h not in references else r for h, r in zip(headings, roles, strict=True)]
     levels = _levels(headings, roles)
     ends = [length] * len(headings)
     unfinished: list[int] = []
@@ -87,9 +91,16 @@ def _levels(headings: Sequence[Heading], roles: Sequence[Role | None]) -> list[i
     return levels
 
 
-def _is_reference_list(part: _Part, text: str) -> bool:
-    declared = part.heading.role is Role.REFERENCES
-    return declared or (part.role is Role.REFERENCES and reads_like_citations(text[part.heading.start : part.end]))
+def _reference_lists(headings: Sequence[Heading], text: str) -> dict[Heading, Span]:
+    lists = {}
+    for heading, following in pairwise([*headings, Heading("", len(text))]):
+        if heading.role is Role.REFERENCES:
+            lists[heading] = (heading.start, following.start)
+        elif role_of(heading.title) is Role.REFERENCES:
+            end = end_of_citations(text, heading.start, following.start)
+            if end > heading.start:
+                lists[heading] = (heading.start, end)
+    return lists
 
 
 def _methods(parts: Sequence[_Part]) -> list[Span]:
@@ -120,5 +131,8 @@ def _only(document: Document, spans: list[Span], where: str) -> Document:
     title_end = document.text.find("\n", 0, len(document.title) + _LONGEST_TITLE) + 1
     has_title = not document.sections or document.sections[0].start >= title_end
     unwanted = outside([(0, title_end if has_title else 0), *spans], len(document.text))
-    skipped = outside(outside([*document.skipped, *unwanted], len(document.text)), len(document.text))
-    return replace(document, skipped=tuple(skipped))
+    return replace(document, skipped=_union([*document.skipped, *unwanted], len(document.text)))
+
+
+def _union(spans: list[Span], length: int) -> tuple[Span, ...]:
+    return tuple(outside(outside(spans, length), length))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kbner.corpus.headings import Role, depth_of_number, prose_verbs, role_of
+from kbner.corpus.headings import Role, depth_of_number, role_of
 from kbner.corpus.outline import Heading, Paper
 from kbner.document import Document
 
@@ -27,10 +27,6 @@ def _headings(text: str) -> Iterator[Heading]:
             yield Heading(line, match.start())
             in_references = role is Role.REFERENCES
             main_number = _main_number(line) or main_number
-        elif in_references and _is_prose(line):
-            # Appendices and legends often follow the references with no heading that can be recognised.
-            yield Heading("", match.start(), 1)
-            in_references = False
 
 
 def _main_number(line: str) -> int | None:
@@ -44,8 +40,3 @@ def _continues(main_number: int | None, line: str) -> bool:
     # "3. Sort the reads" may be a step in a list, but "3 Case study" and "2.1 Mapping" are not.
     depth = depth_of_number(line)
     return _main_number(line) == main_number + (depth == 1) and not (depth == 1 and line.split()[0].endswith("."))
-
-
-def _is_prose(line: str) -> bool:
-    verbs, words = prose_verbs(line)
-    return verbs >= 4 and verbs >= 0.04 * words

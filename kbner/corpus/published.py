@@ -4,6 +4,7 @@ import os
 import shutil
 import tarfile
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ ZENODO = "https://zenodo.org"
 MAX_BYTES = 5 * 10**9
 _TIMEOUT_SECONDS = 60
 _MAX_ARCHIVE_DEPTH = 3
+_BAD_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,7 @@ def fetch(name: str) -> Path:
                     for file in files:
                         shutil.copyfile(file, scratch / file.name)
                     _unpack_all(scratch)
-            except (requests.RequestException, ValueError, tarfile.TarError, zipfile.BadZipFile) as error:
+            except (requests.RequestException, ValueError, *_BAD_ARCHIVE) as error:
                 raise KbnerError(
                     f"Could not fetch {name} ({first_line(error)[:200]}). "
                     f"Download it from https://doi.org/{corpus.doi}, unpack it and give that folder instead."
@@ -101,7 +103,8 @@ def _unpack_all(folder: Path) -> None:
     unpacked = 0
     for _ in range(_MAX_ARCHIVE_DEPTH):
         for file in files_under(folder):
-            target = file.with_name(file.name.split(".")[0])
+            # The inner name lets train.zip count as a split, and the outer keeps archives from running together.
+            target = file.with_name(f"{file.name}-unpacked") / file.name.split(".")[0]
             if file.name.lower().endswith(".zip"):
                 with zipfile.ZipFile(file) as zipped:
                     _check_size(unpacked := unpacked + sum(member.file_size for member in zipped.infolist()))

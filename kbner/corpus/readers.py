@@ -89,6 +89,11 @@ def _read_text(source: Source, needs_annotations: bool, tally: Tally) -> Iterato
         yield from map(Task, read_pubtator(text, source.name, tally))
     elif looks_like_conll(start):
         yield from map(Task, read_conll(text, source.name, source.id))
+    elif source.suffix in (".tsv", ".csv"):
+        raise NotADocument(
+            f"{source.name} is a table, but not CoNLL. "
+            "Put a token on each line and its tag, such as O or B-Tool, last, with tabs or spaces between."
+        )
     elif needs_annotations:
         raise _not_annotated(source)
     else:

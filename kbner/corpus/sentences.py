@@ -8,7 +8,7 @@ _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _STOP = re.compile(r"[.!?][\"'”’)\]]{0,3}(?=\s+(\S+))")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _LONGEST_ABBREVIATION = 16
-_NEVER_FINAL = re.compile(r"e\.g|i\.e|cf|vs|viz|approx|ca|resp|incl|dr|prof|mrs?|st|suppl?|figs?|eqs?|refs?", re.I)
+_NEVER_FINAL = re.compile(r"e\.g|i\.e|cf|vs|viz|approx|ca|resp|incl|conc|dr|prof|mrs?|st|suppl?|figs?|eqs?|refs?", re.I)
 _FINAL_UNLESS_NUMBER_FOLLOWS = re.compile(r"v|ver|vers|rel|rev|nos?|nr|vol|pp?|tab|sect?|ch|cat|acc", re.I)
 _OFTEN_NOT_FINAL = re.compile(r"al|etc|inc|ltd|corp|co|spp?|subsp|var|(?:[a-z]{1,2}\.)+[a-z]", re.I)
 _OPENER = re.compile(r"(?:The|This|These|That|Those|We|It|In|For|To|An?|All|As|Our|Then|Next|However|After|Each),?")
@@ -16,7 +16,7 @@ _ITEM_NUMBER = re.compile(r"\s*(?:(?:Figure|Fig\.?|Table|Step) S?)?(?:\d{1,3}(?:
 _LONGEST_ITEM_NUMBER = 24
 # A lower-case word with a capital or digit inside is a name, such as edgeR or bowtie2, and may begin a sentence.
 _LOWER_CASE_NAME = re.compile(r"[a-z]+[A-Z\d]")
-_ORDINARY_WORD = re.compile(r"[a-z]{5,}|\d*")
+_ORDINARY_WORD = re.compile(r"[a-z]{4,}|\d*")
 
 
 def sentence_spans(text: str) -> list[Span]:

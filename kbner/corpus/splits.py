@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from kbner.errors import KbnerError
-from kbner.files import read_text, require_path
+from kbner.files import numbered_lines, read_text, require_path
 
 Split = Literal["train", "dev", "test"]
 
@@ -25,7 +25,7 @@ def split_of_path(parts: Sequence[str]) -> Split | None:
 
 
 def read_splits(path: Path, ids: Collection[str]) -> dict[str, Split]:
-    """Read a table of id and split, or a JSON object from each split to its ids."""
+    """Read a table of id and split, or a JSON object from each split to its ids or from each id to its split."""
     require_path(path)
     text = read_text(path).removeprefix("\ufeff")
     rows = _json_rows(text, path) if path.suffix.lower() == ".json" else _table_rows(text, path, ids)
@@ -47,9 +47,11 @@ def _document_id(name: str, ids: Collection[str]) -> str | None:
 
 def _json_rows(text: str, path: Path) -> list[tuple[str, str, Split]]:
     try:
-        return [
-            (str(path), str(id), _SPELLINGS[split.lower()]) for split, ids in json.loads(text).items() for id in ids
-        ]
+        rows = []
+        for key, value in json.loads(text).items():
+            pairs = [(key, value)] if isinstance(value, str) else [(id, key) for id in value]
+            rows += [(str(path), str(id), _SPELLINGS[split.lower()]) for id, split in pairs]
+        return rows
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise KbnerError(
             f'{path} is not a splits file. Write {{"train": [ids], "dev": [ids], "test": [ids]}}.'
@@ -57,7 +59,8 @@ def _json_rows(text: str, path: Path) -> list[tuple[str, str, Split]]:
 
 
 def _table_rows(text: str, path: Path, ids: Collection[str]) -> Iterator[tuple[str, str, Split]]:
-    for number, line in enumerate(text.splitlines(), 1):
+    begun = False
+    for number, line in numbered_lines(text):
         cells = [cell for quoted, bare in _CELL.findall(line) if (cell := (quoted or bare).strip())]
         if len(cells) == 1:
             cells = cells[0].split()
@@ -65,9 +68,13 @@ def _table_rows(text: str, path: Path, ids: Collection[str]) -> Iterator[tuple[s
         splits = {_SPELLINGS[cell.lower()] for cell in cells if cell.lower() in _SPELLINGS}
         others = [cell for cell in cells if cell.lower() not in _SPELLINGS]
         known = [cell for cell in others if _document_id(cell, ids)]
-        if len(splits) == 1 and (known or len(others) == 1):
+        if line.startswith("#") and not known:
+            continue
+        # Above the first document, a row that names none may be a title. Below it, it is a mistake.
+        if len(splits) == 1 and others and (known or begun or (len(others) == 1 and len(line.split()) == 1)):
+            begun = True
             # A row number, which spreadsheets put first, may itself look like an id.
-            yield where, (known or others)[-1], splits.pop()
+            yield where, known[-1] if known else others[0], splits.pop()
         elif known:
             raise KbnerError(
                 f"{where}: {known[-1]} needs exactly one of train, dev or test beside it. Correct the line."

@@ -1,6 +1,7 @@
 """Reading papers in TEI, as GROBID and Pub2TEI write it."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from kbner.corpus.headings import Role
 from kbner.corpus.jats import declared_role
@@ -33,16 +34,18 @@ def read_tei(root: Element, file_id: str) -> Iterator[Paper]:
                     layout.heading("Abstract", 1, Role.ABSTRACT)
                     _add_children(abstract, layout, 2)
         for text in children(article, "text"):
-            for part in children(text, "front", "body", "back") or [text]:
-                layout.section()
-                _add_part(part, layout)
+            # With no <body>, the sections stand directly in <text>.
+            for is_wrapped, group in groupby(text, lambda child: tag_of(child) in ("front", "body", "back")):
+                for part in [list(wrapper) for wrapper in group] if is_wrapped else [list(group)]:
+                    layout.section()
+                    _add_part(part, layout)
         yield layout.paper(id)
 
 
-def _add_part(part: Element, layout: Layout) -> None:
+def _add_part(part: list[Element], layout: Layout) -> None:
     # GROBID puts sections and subsections side by side, and all figures and footnotes after the last of them.
     divisions = children(part, "div")
-    is_flat = tag_of(part) != "back" and not any(children(division, "div") for division in divisions)
+    is_flat = not any(children(item, "div") or tag_of(item.getparent()) == "back" for item in divisions)
     for child in part:
         if tag_of(child) == "div":
             _add_division(child, layout, None if is_flat else 1)

@@ -50,10 +50,9 @@ class Joiner:
         left, right = _WORD.findall(before)[-1:], _WORD.match(after)
         if before[-1] not in _HYPHENS or not left or not right:
             return ""
-        if self._is_one_word(left[0], right[0]):
-            return None
-        # As in "single- and paired-end".
-        return " " if after in ("and", "or") else ""
+        if after in ("and", "or") and left[0].lower() + after not in self._words:
+            return " "  # as in "single- and paired-end"
+        return None if self._is_one_word(left[0], right[0]) else ""
 
     def _is_one_word(self, left: str, right: str) -> bool:
         first, second = left.lower(), right.lower()

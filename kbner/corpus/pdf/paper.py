@@ -1,10 +1,9 @@
 """From a PDF's paragraphs to a paper: which is the title, and which are headings of what level."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
-from kbner.corpus.headings import Role, depth_of_number, role_of
+from kbner.corpus.headings import Role, depth_of_number, is_caption, role_of
 from kbner.corpus.layout import Layout
 from kbner.corpus.outline import Paper
 from kbner.corpus.pdf.furniture import without_furniture
@@ -15,7 +14,6 @@ from kbner.errors import KbnerError
 from kbner.progress import log
 
 _LONGEST_HEADING = 200
-_CAPTION = re.compile(r"(?:supplementary |s\d+ )?(?:fig(?:ure)?|table|algorithm|listing)\b", re.I)
 _MAIN_ROLES = (Role.INTRODUCTION, Role.METHODS, Role.RESULTS, Role.REFERENCES)
 
 
@@ -70,7 +68,7 @@ def _title_index(blocks: Sequence[tuple[str, Paragraph]], size: float) -> int | 
 
 def _is_heading(text: str, block: Paragraph, size: float) -> bool:
     style = block[0].style
-    if len(text) > _LONGEST_HEADING or len(block) > 3 or _CAPTION.match(text) or sum(map(str.isalpha, text)) < 3:
+    if len(text) > _LONGEST_HEADING or len(block) > 3 or is_caption(text) or sum(map(str.isalpha, text)) < 3:
         return False
     is_small = style.size < size and not same_size(style.size, size)
     if role_of(text) and not text[0].islower():

@@ -67,17 +67,15 @@ def _continues(before: Line, line: Line, nearby: Sequence[Line], pitch: float) -
         return False
     if before.style.bold != line.style.bold and (stops_short or ends_sentence or not line.text[0].islower()):
         return False
-    if _is_plain_heading(before, stops_short) or (ends_sentence and _is_plain_heading(line, True)):
+    if _is_plain_heading(before, stops_short) or ((ends_sentence or line.style.bold) and _is_plain_heading(line, True)):
         return False
     if ends_sentence:
         indent = line.left - (min(before.left, left + size) if is_below else _column(line, nearby)[0])
         return not stops_short and not (indent > 0.7 * size and before.left - left < 0.7 * size)
     if line.style.bold and depth_of_number(line.text):
         return False
-    # Centred titles and narrow headings stop short of the margin without ending.
-    return (
-        not stops_short or line.text[0].islower() or (before.style.bold and is_below) or before.left - left > 3 * size
-    )
+    is_centred = abs(before.left + before.right - line.left - line.right) < size < abs(before.left - line.left)
+    return not stops_short or line.text[0].islower() or (is_centred and is_below)
 
 
 def _is_plain_heading(line: Line, stops_short: bool) -> bool:
