@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 from kbner.document import Document, Mention
@@ -21,15 +20,7 @@ _LINES_TO_RECOGNISE = 100
 _LONGEST_ROW = 10_000
 
 
-@dataclass(frozen=True, slots=True)
-class _Row:
-    columns: list[str]
-
-    @property
-    def tag(self) -> str:
-        return self.columns[-1]
-
-
+_Row = list[str]
 _Sentence = list[_Row]
 
 
@@ -49,7 +40,7 @@ def read_conll(text: str, where: str, stem: str) -> Iterator[Document]:
         parts = [("", sentences[start : start + SENTENCES_PER_DOCUMENT]) for start in starts]
     parts = [(id, sentences) for id, sentences in parts if sentences]
     numbered = all(
-        len(row.columns) > 2 and row.columns[0] == str(position)
+        len(row) > 2 and row[0] == str(position)
         for _, sentences in parts
         for sentence in sentences
         for position, row in enumerate(sentence, 1)
@@ -64,7 +55,7 @@ def _row(line: str) -> _Row | None:
         columns = next(csv.reader([line], delimiter="\t" if "\t" in line else " "))
     else:
         columns = [cell.strip() for cell in line.split("\t")] if "\t" in line else line.split()
-    return _Row(columns) if len(columns) > 1 and columns[0] and _TAG.fullmatch(columns[-1]) else None
+    return columns if len(columns) > 1 and columns[0] and _TAG.fullmatch(columns[-1]) else None
 
 
 def _parts(text: str, where: str) -> list[tuple[str, list[_Sentence]]]:
@@ -73,7 +64,7 @@ def _parts(text: str, where: str) -> list[tuple[str, list[_Sentence]]]:
     sentence: _Sentence = []
     first = True
     for number, line in numbered_lines(text):
-        mark = _NEW_DOCUMENT.fullmatch(line.strip())
+        mark = _NEW_DOCUMENT.fullmatch(line.strip()) if line.startswith("#") else None
         if mark or line.startswith(DOCUMENT_START):
             parts.append(((mark and mark[1]) or "", []))
             sentence = []
@@ -103,14 +94,14 @@ def _document(id: str, sentences: list[_Sentence], token_column: int) -> Documen
     for sentence in sentences:
         open_label = None
         for row in sentence:
-            prefix, label = row.tag[0], row.tag[2:]
-            end = position + len(row.columns[token_column])
+            prefix, label = row[-1][0], row[-1][2:]
+            end = position + len(row[token_column])
             if prefix in "IEL" and label == open_label:
                 spans[-1] = (label, spans[-1][1], end)
             elif prefix != "O":
                 spans.append((label, position, end))
             open_label = label if prefix in "BI" else None
             position = end + 1
-    text = "".join(" ".join(row.columns[token_column] for row in sentence) + "\n" for sentence in sentences)
+    text = "".join(" ".join(row[token_column] for row in sentence) + "\n" for sentence in sentences)
     mentions = (Mention(f"T{n}", label, start, end, text[start:end]) for n, (label, start, end) in enumerate(spans, 1))
     return Document(id, text, tuple(mentions))

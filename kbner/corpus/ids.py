@@ -32,7 +32,8 @@ def file_ids(files: Sequence[Path]) -> dict[Path, str]:
         for file in group:
             folders = Path(os.path.relpath(file.parent, common)).parts
             ids[file] = "_".join([*folders, file.name if keep_suffix else stem])
-    return {file: ids[file] for file in files}
+    # A file's name need not be valid Unicode, but an id must be.
+    return {file: ids[file].encode(errors="replace").decode() for file in files}
 
 
 def new_file_for(id: str, folder: Path, suffix: str) -> Path:

@@ -1,9 +1,9 @@
 """What a command is given to read: files, folders, standard input and PMC ids."""
 
-import io
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,13 +18,15 @@ from kbner.corpus.task import Status, Task
 from kbner.corpus.writers import CONFIGURATION_SUFFIX
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError
-from kbner.files import MAX_TEXT_BYTES, files_under, require_path
+from kbner.files import files_under, require_path
 from kbner.progress import log
 
 STANDARD_INPUT = Path("-")
 
 _COLLECTION_SUFFIXES = (*readers.JSON_SUFFIXES, *readers.CONLL_SUFFIXES, *readers.PUBTATOR_SUFFIXES)
 _SUFFIXES = (*readers.TEXT_SUFFIXES, *readers.MARKDOWN_SUFFIXES, ".pdf", *readers.XML_SUFFIXES, *_COLLECTION_SUFFIXES)
+# A pipe has no suffix, and a record or a paper's markup must not be mined as prose.
+_SIGNATURES = {b'{"': ".jsonl", b"<?xml": ".xml", b"<!DOCTYPE article": ".xml", b"%PDF-": ".pdf"}
 _COMPANIONS = (".ann", ".conf", CONFIGURATION_SUFFIX)
 
 
@@ -52,6 +54,7 @@ class Inputs:
     def __iter__(self) -> Iterator[Document]:
         seen: set[str] = set()
         for file, id in file_ids(self._files).items():
+            result = None
             for result in self._read(file, id):
                 if isinstance(result, KbnerError):
                     self.skip(result)
@@ -61,16 +64,19 @@ class Inputs:
                     seen.add(document.id)
                     self.all_reviewed &= result.status is Status.REVIEWED
                     yield document
+            if result is None:
+                self.skip(KbnerError(f"{file} holds no documents that can be used. Check the export that made it."))
 
     def skip(self, error: KbnerError) -> None:
         log.error("Skipped: %s", error)
         self.failures += 1
 
     def _read(self, file: Path, id: str) -> Iterator[Task | KbnerError]:
-        if self._purpose is Purpose.TEXT or file.suffix.lower() != ".txt" or not annotation_file_of(file).exists():
-            yield from read_documents(_source(file, id), self._purpose, self._sections)
-            return
+        is_brat = file.suffix.lower() == ".txt" and annotation_file_of(file).exists()
         try:
+            if self._purpose is Purpose.TEXT or not is_brat:
+                yield from read_documents(_source(file, id), self._purpose, self._sections)
+                return
             document = replace(read_brat(annotation_file_of(file), Source.of_file(file, id).read_text()), id=id)
             yield Task(outlined(read_plain_text(document), self._sections, str(file)) if self._sections else document)
         except KbnerError as error:
@@ -102,7 +108,9 @@ def _is_pmc_id(path: Path) -> bool:
 
 def _source(file: Path, id: str) -> Source:
     if file == STANDARD_INPUT:
-        return Source("Standard input", "stdin", lambda: io.BytesIO(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)))
+        data = Source("Standard input", id, lambda: nullcontext(sys.stdin.buffer)).read_bytes()
+        suffix = next((suffix for start, suffix in _SIGNATURES.items() if data.startswith(start)), "")
+        return Source.of_bytes(f"stdin{suffix}", data)
     if _is_pmc_id(file):
         from kbner.corpus.europepmc import europe_pmc_source
 

@@ -4,7 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self, cast
@@ -23,7 +23,7 @@ class Source:
 
     name: str
     id: str
-    open_raw: Callable[[], IO[bytes]]
+    open_raw: Callable[[], AbstractContextManager[IO[bytes]]]
 
     @classmethod
     def of_file(cls, path: Path, id: str) -> Self:

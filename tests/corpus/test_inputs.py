@@ -30,6 +30,8 @@ def test_three_documents_the_second_malformed(write, caplog):
         ("b.json", b'{"authors": []}', "not a document"),
         ("b.json", b"[" * 100_000, "not JSON"),
         ("b.xml", b"<p>" * 5000 + b"</p>" * 5000, "not well-formed"),
+        ("b.jsonl", b"", "holds no documents"),
+        ("b.csv", b"BWA,B-Tool", "not CoNLL"),
         ("b.docx", b"PK", "does not read"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -64,6 +66,8 @@ def test_wrong_calls_fail_before_any_work(write):
 def test_standard_input(cli):
     record = json.loads(cli("convert", "-", "--format", "jsonl", input=b"We ran\r\nBWA.").stdout)
     assert (record["id"], record["text"]) == ("stdin", "We ran\r\nBWA.")
+    for piped in (b'{"text": "We ran BWA."}', b'<?xml version="1.0"?>' + ARTICLE):
+        assert cli("convert", "-", "--format", "text", input=piped).stdout == "We ran BWA.\n"
 
 
 @pytest.mark.parametrize("name", ["a.txt.gz", "a.xml.gz", "a.json.gz"])
