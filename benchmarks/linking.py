@@ -4,7 +4,7 @@
 
 `benchmarks/replay.py` builds the knowledge base. Two measures are printed for each split:
 
-- By homepage: the mentions whose identity URL is some entry's homepage. A link is right if it reaches that entry's tool.
+- By homepage: the mentions whose identity URL is some entry's homepage. A right link reaches that entry's tool.
 - Every link: also those on mentions whose identity is no entry's homepage, which is mostly a Wikidata item. These are
   judged by `linking_verdicts.py`. One with no verdict counts as wrong, and `--show` lists it.
 """

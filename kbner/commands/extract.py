@@ -1,64 +1,131 @@
-"""`kbner extract`."""
+"""`kbner extract`, and the options of every command that reads papers with a model."""
 
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from kbner.commands.options import device_option, precision_option
 from kbner.defaults import DEFAULT_THRESHOLD
-from kbner.errors import KbnerError
+from kbner.errors import KbnerError, UsageError
 from kbner.progress import log, track
 
+if TYPE_CHECKING:
+    from kbner.corpus.inputs import Inputs
 
-@click.command("extract")
-@click.argument("model", type=click.Path(path_type=Path))
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("--db", type=click.Path(path_type=Path), help="Use this knowledge base instead of the model's snapshot.")
-@click.option("--format", "output_format", type=click.Choice(["jsonl", "brat"]), default="jsonl", show_default=True)
-@click.option(
-    "--out", type=click.Path(path_type=Path), help="A new file, or folder for brat.  [default: standard output]"
+FORMATS = ("jsonl", "brat", "csv", "sqlite", "html", "conda", "prodigy", "label-studio", "conll")
+
+model_argument = click.argument("model", type=click.Path(path_type=Path))
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+newer_db_option = click.option(
+    "--db", type=click.Path(path_type=Path), help="Use this knowledge base instead of the model's snapshot."
 )
-@click.option(
+sections_option = click.option(
+    "--sections", type=click.Choice(["methods"]), help="Read only the title and these sections of papers."
+)
+threshold_option = partial(
+    click.option,
     "--threshold",
     type=click.FloatRange(0, 1, min_open=True),
     default=DEFAULT_THRESHOLD,
     show_default=True,
     help="The lowest score reported. Raise it for precision, lower it for recall.",
 )
+roles_option = click.option(
+    "--roles",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A TOML file that gives labels and relations their part on the workflow card.",
+)
+
+
+def _link_kinds(_context: click.Context, _option: click.Parameter, items: tuple[str, ...]) -> dict[str, list[str]]:
+    pairs = (item.partition("=") for item in items)
+    return {label.strip(): list(filter(None, map(str.strip, kinds.split(",")))) for label, _, kinds in pairs}
+
+
+link_option = click.option(
+    "--link",
+    multiple=True,
+    callback=_link_kinds,
+    metavar="LABEL[=KIND,...]",
+    help="Link these labels only, preferring these kinds of entry. Repeat it.  [default: as learnt in training]",
+)
+
+
+def fail_if_skipped(documents: "Inputs") -> None:
+    if documents.failures:
+        raise KbnerError(f"{documents.failures:,} of the documents were skipped, as named above.")
+
+
+@click.command("extract")
+@model_argument
+@inputs_argument
+@newer_db_option
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="[default: by the ending of --out, else jsonl]",
+)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    help="A new file; a new folder for brat, or for conda with many papers.  [default: standard output]",
+)
+@sections_option
+@threshold_option()
+@link_option
+@roles_option
 @device_option
 @precision_option
 def command(
     model: Path,
     inputs: tuple[str, ...],
     db: Path | None,
-    output_format: str,
+    output_format: str | None,
     out: Path | None,
+    sections: str | None,
     threshold: float,
+    link: dict[str, list[str]],
+    roles: Path | None,
     device: str,
     precision: str,
 ) -> None:
-    """Find the mentions in texts.
+    """Find the mentions in papers, and link them to the knowledge base.
 
-    An INPUT is a text, XML or JSONL file, a folder of them, or - for standard input.
-    One that cannot be read is named and skipped, and the exit code is then 1.
+    An INPUT is a paper in JATS, TEI, PDF, BioC, Markdown or text, a JSONL file, a PMC id, a folder of files, or - for
+    standard input. One that cannot be read is named and skipped, and the exit code is then 1. With --out, the same
+    command resumes after an interruption.
     """
     from kbner.corpus.inputs import Inputs
-    from kbner.corpus.outputs import document_writer
+    from kbner.pipeline.journal import journal_for
+    from kbner.pipeline.model_folder import load
+    from kbner.pipeline.outputs import document_writer, format_for
+    from kbner.report.roles import load_roles
 
-    documents = Inputs(inputs)
-    done = mentions = 0
-    with document_writer(output_format, out) as write:
-        from kbner.pipeline.model_folder import load
-
-        loaded = load(model, db=db, device=device, precision=precision)
+    documents = Inputs(inputs, sections)
+    chosen_format, chosen_roles = output_format or format_for(out), load_roles(roles)
+    loaded = load(model, db=db, link=link, device=device, precision=precision)
+    done = mentions = linked = 0
+    with (
+        journal_for(out) as journal,
+        document_writer(chosen_format, out, roles=chosen_roles, labels=loaded.labels, count=documents.count) as write,
+    ):
+        extract = journal.extractor(loaded, model, threshold)
         for document in track(documents, "Extracting", documents.count):
-            result = loaded.extract(document, threshold=threshold)
+            result = extract(document)
             try:
                 write(result)
+            except UsageError:
+                raise
             except KbnerError as error:
                 documents.skip(error)
             else:
                 done, mentions = done + 1, mentions + len(result.mentions)
-    log.info("Found %s mentions in %s documents.", f"{mentions:,}", f"{done:,}")
-    if documents.failures:
-        raise KbnerError(f"{documents.failures} of {done + documents.failures} documents were skipped, as named above.")
+                linked += sum(bool(mention.links) for mention in result.mentions)
+        if documents.failures and not done:
+            # An empty result would stand in the way of the next try.
+            fail_if_skipped(documents)
+    log.info("Found %s mentions, %s of them linked, in %s documents.", f"{mentions:,}", f"{linked:,}", f"{done:,}")
+    fail_if_skipped(documents)

@@ -26,6 +26,12 @@ def stems(text: str) -> set[str]:
     return {word[:_STEM_LENGTH] for word in _WORD.findall(text.lower())}
 
 
+def address_after(text: str, end: int) -> str:
+    """Return the web address given in brackets right after a name, if there is one."""
+    found = _ADDRESS_RIGHT_AFTER.match(text, end, end + 400)
+    return found[1].rstrip(".:") if found else ""
+
+
 def telling_words(tool: Tool, word_counts: Mapping[str, int], descriptions: int) -> dict[str, float]:
     """Weigh the stems of a tool's descriptions by their rarity, leaving out its own name."""
     own = stems(" ".join(entry.name for entry in tool))
@@ -51,23 +57,22 @@ class Paper:
         nearby = " ".join(
             self.text[max(start - _NEARBY_CHARACTERS, 0) : end + _NEARBY_CHARACTERS] for start, end in first
         )
-        given = (_ADDRESS_RIGHT_AFTER.match(self.text, end, end + 400) for _, end in first)
         return Surroundings(
             self,
             stems(_ADDRESS.sub(" ", nearby)),
             _address_keys(_ADDRESS.findall(nearby)),
-            _address_keys(found[1] for found in given if found),
+            any(address_after(self.text, end) for _, end in first),
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Surroundings:
-    """The words and addresses near a name. `given_addresses` stand in brackets right after it."""
+    """The words and addresses near a name. `has_own_address` says whether one is in brackets right after it."""
 
     paper: Paper
     stems: set[str]
     addresses: set[str]
-    given_addresses: set[str]
+    has_own_address: bool
 
     def agreement(self, words: Mapping[str, float]) -> float:
         """Return, from 0 to 1, how far the text uses a description's words. Those near the name count most."""

@@ -34,6 +34,9 @@ _BY_LENGTH = {1: -2.5, 2: -2.75, 3: -2.75, 4: -2.75, 5: -2.25, 6: -1.75, 7: -1.0
 _PLAIN_WORD = -3.0
 _RARER_WORD = -2.5
 _NAMESAKES = -0.6
+# And if nobody has said that the words name anything at all.
+_BARE_MATCH = -1.25
+_BARE_WORD = -2.5
 
 # At this many tools, most short names are taken by something. In a short list, a match is hardly ever chance.
 _CROWDED = 10_000
@@ -41,6 +44,7 @@ _UNUSUAL_KIND_SHARE = 0.1
 _USES_OF_A_WORD = 5
 _USES_OF_A_WELL_KNOWN_NAME = 40
 _LEAST_SHARED_DESCRIPTION = 0.3
+_WORD_SHAPED = re.compile("[A-Z]?[a-z]+")
 _ACRONYM = re.compile("[A-Z]{2,4}")
 
 
@@ -48,6 +52,7 @@ _ACRONYM = re.compile("[A-Z]{2,4}")
 class Evidence:
     snapshot: Snapshot
     link_kinds: LinkKinds
+    bare_matches: bool
 
     def points(self, candidate: Candidate, namesakes: int, label: str, surroundings: Surroundings) -> float:
         name, tool = candidate.name, candidate.tool
@@ -60,14 +65,16 @@ class Evidence:
         points += _FURTHER_DESCRIPTION * max(len({entry.description for entry in tool} - {""}) - 1, 0)
         if cited:
             return points + _HOMEPAGE_CITED
+        crowding = min(len(self.snapshot.tools) / _CROWDED, 1.0)
+        if self.bare_matches:
+            points += crowding * (_BARE_WORD if _WORD_SHAPED.fullmatch(name) else _BARE_MATCH)
         shares, kinds = self.link_kinds[label], kinds_of(tool)
         if shares and kinds and max(shares.get(kind, 0.0) for kind in kinds) < _UNUSUAL_KIND_SHARE:
             points += _UNUSUAL_KIND
-        if surroundings.given_addresses and any(entry.homepage for entry in tool):
+        if surroundings.has_own_address and any(entry.homepage for entry in tool):
             points += _OTHER_ADDRESS_GIVEN
         # Only a description can clear a name of being chance, so an entry that has none is taken at its word.
         if words := self._telling_words(tool):
-            crowding = min(len(self.snapshot.tools) / _CROWDED, 1.0)
             points += crowding * self._doubt(name, plain, namesakes) + _FULL_AGREEMENT * surroundings.agreement(words)
         return points
 

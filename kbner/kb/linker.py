@@ -25,8 +25,11 @@ _Ranking = list[tuple[float, Candidate]]
 
 @dataclass(frozen=True, slots=True)
 class Linker:
+    """With `bare_matches`, mentions are only words that match a name, which no model or person has marked."""
+
     snapshot: Snapshot
     link_kinds: LinkKinds
+    bare_matches: bool = False
 
     def link(self, document: Document) -> Document:
         """Return the document with links on its mentions. Within it, one name under one label is one thing."""
@@ -34,7 +37,7 @@ class Linker:
         for mention in document.mentions:
             if mention.label in self.link_kinds and len(mention.text) <= MAX_NAME_LENGTH:
                 namesakes[mention.label, clean_text(mention.text)].append(mention)
-        evidence = Evidence(self.snapshot, self.link_kinds)
+        evidence = Evidence(self.snapshot, self.link_kinds, self.bare_matches)
         paper = Paper(f"{document.mined_text}\n{document.title}")
         rankings = {key: self._rank(*key, mentions, paper, evidence) for key, mentions in namesakes.items()}
         firm = {loose_key(best.name) for ranking in rankings.values() for points, best in ranking[:1] if points > _FIRM}

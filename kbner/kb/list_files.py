@@ -34,6 +34,7 @@ _HEADINGS = {
     "cross_references": "crossreferences xrefs",
     "source": "source",
     "answer": "answer",
+    "accept": "accept accepted",
 }
 _SEPARATORS = ",;\t|"
 
@@ -137,7 +138,7 @@ def _table_rows(path: Path, content: str, column: str | None) -> Iterator[Row]:
             )
         # Joined exports repeat their header.
         if cells != header:
-            yield line, {field: from_text(cells[i]) for field, i in fields.items() if i < len(cells)}
+            yield line, {field: from_text(cells[i]) if i < len(cells) else "" for field, i in fields.items()}
 
 
 def _find_header(content: str, column: str | None, expected: str) -> tuple[str, int, list[str]]:

@@ -12,6 +12,10 @@ from kbner.kb.patterns import spellings
 from kbner.progress import log, track
 
 _KNOWN_KINDS = {loose_key(kind): kind for kind in get_args(Kind)}
+# The marks of a reviewed sheet, with the words that spreadsheets in some other languages write for a tick box.
+_YES = {"yes", "y", "x", "1", "true", "accept", "accepted", "ok", "✓", "✔", "oui", "ja", "vrai", "wahr", "verdadero"}
+_NO = {"", "no", "n", "0", "false", "reject", "rejected", "-", "?", "maybe", "non", "nein", "faux", "falsch", "falso"}
+_UNMARKED = "not marked yes under accept"
 
 
 def read_list(path: Path, *, column: str | None = None) -> list[Entry]:
@@ -26,6 +30,8 @@ def read_list(path: Path, *, column: str | None = None) -> list[Entry]:
                 raise ValueError(f"a name is longer than {MAX_NAME_LENGTH} characters")
             if _text(row.get("answer")) in ("reject", "ignore"):
                 left_out["not accepted in Prodigy"].append(line)
+            elif "accept" in row and not _is_accepted(row["accept"]):
+                left_out[_UNMARKED].append(line)
             elif not names:
                 left_out["with a rule for a pattern, not a name"].append(line)
             elif not (names := list(filter(is_name, names))):
@@ -37,9 +43,18 @@ def read_list(path: Path, *, column: str | None = None) -> list[Entry]:
     for reason, lines in left_out.items():
         where = ", ".join(map(str, lines[:10])) + (", ..." if len(lines) > 10 else "")
         log.warning("%s: left out %s row(s) %s: line %s", path, f"{len(lines):,}", reason, where)
+    if not entries and _UNMARKED in left_out:
+        raise KbnerError(f"No row of {path} is accepted. Write yes under accept for each name to import.")
     if not entries:
         raise KbnerError(f"{path} holds no names. Give one name a line, or a table with a column headed name.")
     return entries
+
+
+def _is_accepted(value: Any) -> bool:
+    mark = _text(value).casefold()
+    if mark not in _YES | _NO:
+        raise ValueError(f"the mark {mark!r:.40} under accept is neither yes nor no")
+    return mark in _YES
 
 
 def _entry(names: list[str], row: dict[str, Any]) -> Entry:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from kbner.errors import KbnerError
+from kbner.errors import KbnerError, UsageError
 from kbner.kb.collector import collector_paused
 from kbner.kb.entry import Entry, Name
 from kbner.kb.grouping import group_entries
@@ -71,6 +71,12 @@ class Snapshot:
     def tools(self) -> ToolIndex:
         with collector_paused():
             return ToolIndex(self.entries, self.tool_numbers)
+
+    def require_kinds(self, kinds: Iterable[str]) -> None:
+        held = {kind for entry in self.entries for kind in entry.kinds}
+        if unknown := set(kinds) - held:
+            choices = ", ".join(sorted(held)) or "none"
+            raise UsageError(f"The knowledge base has no kind {min(unknown)!r}. It has {choices:.300}.")
 
     def without(self, is_hidden: Callable[[str], bool], label: str) -> Self:
         """Return the snapshot as it would be had some names never been harvested."""

@@ -22,10 +22,8 @@ _GENERIC = (
     "software|package|program(?:me)?|tool(?:kit|box)?|suite|library|module|pipeline|workflow|aligner|algorithm"
     "|database|db|web ?server|server|framework|platform|R|Python|Bioconductor"
 )
-_TRIMMINGS = (
-    re.compile(rf"^(?:the|{_GENERIC}) | (?:{_GENERIC})s?$|[®™]", re.IGNORECASE),
-    re.compile(r"(?<=[^\W\d]{3})[ _-]?(?:v\.? ?)?\d[\d.]*$"),
-)
+_GENERIC_WORD = re.compile(rf"^(?:the|{_GENERIC}) | (?:{_GENERIC})s?$|[®™]", re.IGNORECASE)
+_VERSION = re.compile(r"(?<=[^\W\d]{3})[ _-]?(?:v\.? ?)?\d[\d.]*$")
 _MOST_TRIMMINGS = 4
 # Below this, one letter's difference makes another name far more often than a slip.
 _SHORTEST_NEAR_KEY = 7
@@ -64,7 +62,8 @@ class ToolIndex:
 
     def named(self, text: str) -> list[Candidate]:
         """Return the tools that go by this name. Only the closest kind of spelling counts, so an exact name wins."""
-        for trimmings, name in enumerate(shortenings(text)):
+        names = list(_trimmings(text))
+        for trimmings, name in enumerate([*names, _VERSION.sub("", names[-1])]):
             if found := self._spelt(name):
                 return [replace(candidate, trimmed=trimmings > 0) for candidate in found]
         return []
@@ -118,16 +117,20 @@ class ToolIndex:
         return dict(by_length)
 
 
-def shortenings(text: str) -> Iterator[str]:
-    """Yield the name as it is, then without the generic words around it, then without its version."""
+def without_generic_words(text: str) -> str:
+    *_, shortest = _trimmings(text)
+    return shortest
+
+
+def _trimmings(text: str) -> Iterator[str]:
+    """Yield the name as it is, then less each generic word in turn."""
     name = clean_text(text)
     yield name
-    for pattern in _TRIMMINGS:
-        for _ in range(_MOST_TRIMMINGS):
-            shorter = pattern.sub("", name, count=1).strip()
-            if shorter == name or len(shorter) < 2:
-                break
-            yield (name := shorter)
+    for _ in range(_MOST_TRIMMINGS):
+        shorter = _GENERIC_WORD.sub("", name, count=1).strip()
+        if shorter == name or not any(map(str.isalpha, shorter)):
+            return
+        yield (name := shorter)
 
 
 def tool_name(tool: Tool) -> str:

@@ -1,6 +1,6 @@
 """A trained model: what `kbner.load` returns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Self
@@ -37,7 +37,7 @@ class Model:
         return sorted({label for tagger in self.taggers for label in tagger.channels.labels})
 
     def extract(self, text: str | Document, *, threshold: float = DEFAULT_THRESHOLD) -> Document:
-        """Return the document with the mentions found in it and their links, in place of any annotations that it had."""
+        """Return the document with the mentions found in it and their links, in place of any annotations it had."""
         if not 0 < threshold <= 1:
             raise UsageError(f"The threshold is {threshold}. Give a number above 0 and at most 1.")
         document = Document("text", text) if isinstance(text, str) else text
@@ -60,16 +60,10 @@ class Model:
             raise UsageError(
                 "This model was trained without a knowledge base, so it has nothing to link to. Give --db."
             )
-        self.require_labels(kinds)
-        held = {kind for entry in self.snapshot.entries for kind in entry.kinds}
-        if unknown := {kind for wanted in kinds.values() for kind in wanted} - held:
-            choices = ", ".join(sorted(held)) or "none"
-            raise UsageError(f"The knowledge base has no kind {min(unknown)!r}. It has {choices:.300}.")
-        return replace(self, link_kinds={label: dict.fromkeys(wanted, 1.0) for label, wanted in kinds.items()})
-
-    def require_labels(self, labels: Iterable[str]) -> None:
-        if unknown := set(labels) - set(self.labels):
+        if unknown := kinds.keys() - set(self.labels):
             raise UsageError(f"This model has no label {min(unknown)!r}. It has {', '.join(self.labels)}.")
+        self.snapshot.require_kinds(kind for wanted in kinds.values() for kind in wanted)
+        return replace(self, link_kinds={label: dict.fromkeys(wanted, 1.0) for label, wanted in kinds.items()})
 
     def with_knowledge_base(self, db: KnowledgeSource) -> Self:
         """Return this model reading another knowledge base, such as one harvested since it was trained."""
@@ -82,8 +76,6 @@ class Model:
             )
         # A model that has never seen a knowledge base could not learn what links, so the labels' roles say.
         link_kinds = self.link_kinds or {label: {} for label in self.labels if load_roles().is_linkable(label)}
-        if not link_kinds:
-            log.warning("No label of this model is known to name knowledge-base entries. Say which do with --link.")
         return replace(self, snapshot=snapshot, link_kinds=link_kinds)
 
 

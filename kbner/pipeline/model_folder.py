@@ -1,6 +1,7 @@
 """A model on disk: safetensors and JSON, complete in itself."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from kbner.ner.word_features import WORD_FEATURE_COUNT
 from kbner.pipeline.card import render_card
 from kbner.pipeline.model import Model
 from kbner.pipeline.sources import ENCODER_FOLDER, MANIFEST, WORK_FOLDER, KnowledgeSource, PathArgument
+from kbner.progress import log
 
 FORMAT_VERSION = 1
 SNAPSHOT_FILE = "names.json"
@@ -59,9 +61,17 @@ def save_model(model: Model, folder: Path) -> None:
 
 
 def load(
-    folder: PathArgument, *, db: KnowledgeSource | None = None, device: str = "auto", precision: str = "auto"
+    folder: PathArgument,
+    *,
+    db: KnowledgeSource | None = None,
+    link: Mapping[str, Sequence[str]] | None = None,
+    device: str = "auto",
+    precision: str = "auto",
 ) -> Model:
-    """Load a model that `train` or `ensemble` wrote. `db` replaces the names that it was trained with."""
+    """Load a model that `train` or `ensemble` wrote. `db` replaces the names that it was trained with.
+
+    `link` replaces the labels that it learnt to link, each with the kinds of entry to prefer.
+    """
     path = Path(folder)
     require_path(path)
     if not (path / MANIFEST).is_file():
@@ -78,7 +88,10 @@ def load(
         raise KbnerError(
             f"The model in {path} is damaged ({cause}). Copy the whole folder again, or retrain."
         ) from None
-    return model if db is None else model.with_knowledge_base(db)
+    model = model if db is None else model.with_knowledge_base(db)
+    if db is not None and not (link or model.link_kinds):
+        log.warning("No label of this model is known to name knowledge-base entries. Say which do with --link.")
+    return model.linking(link) if link else model
 
 
 def _read(folder: Path, device: Device) -> Model:

@@ -1,0 +1,74 @@
+"""`kbner discover`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from kbner.commands import extract
+from kbner.commands.options import device_option, precision_option
+from kbner.errors import UsageError
+from kbner.progress import log, track
+
+# A name that no registry has gets no help from the knowledge base and scores low, and the ranking puts faint ones last.
+DISCOVERY_THRESHOLD = 0.1
+
+
+@click.command("discover")
+@extract.model_argument
+@extract.inputs_argument
+@extract.newer_db_option
+@click.option("--out", type=click.Path(path_type=Path), help="A new CSV file.  [default: standard output]")
+@extract.sections_option
+@click.option("--min-papers", type=click.IntRange(1), default=1, help="List only names in this many papers or more.")
+@click.option("--doubtful", is_flag=True, help="Also list names that an entry has but that could not be linked to it.")
+@extract.threshold_option(default=DISCOVERY_THRESHOLD)
+@extract.link_option
+@device_option
+@precision_option
+@click.option("--json", "as_json", is_flag=True, help="Write JSON instead of the sheet.")
+def command(
+    model: Path,
+    inputs: tuple[str, ...],
+    db: Path | None,
+    out: Path | None,
+    sections: str | None,
+    min_papers: int,
+    doubtful: bool,
+    threshold: float,
+    link: dict[str, list[str]],
+    device: str,
+    precision: str,
+    as_json: bool,
+) -> None:
+    """Rank the names in papers that the knowledge base lacks.
+
+    The result is a sheet. Write yes in its accept column for the real ones, and give it to `kbner kb import`.
+    """
+    from kbner.corpus.inputs import Inputs
+    from kbner.pipeline.discover import discover, write_sheet
+    from kbner.pipeline.journal import journal_for
+    from kbner.pipeline.model_folder import load
+    from kbner.pipeline.outputs import text_output
+
+    documents = Inputs(inputs, sections)
+    loaded = load(model, db=db, link=link, device=device, precision=precision)
+    if loaded.snapshot is None:
+        raise UsageError("This model was trained without a knowledge base, so every name is new to it. Give --db.")
+    if not loaded.link_kinds:
+        raise UsageError("No label of this model is known to name knowledge-base entries. Say which do with --link.")
+    with journal_for(out) as journal, text_output(out, for_spreadsheet=not as_json) as file:
+        read = journal.extractor(loaded, model, threshold)
+        results = map(read, track(documents, "Extracting", documents.count))
+        result = discover(results, loaded.snapshot, loaded.link_kinds, least_papers=min_papers, with_doubtful=doubtful)
+        if as_json:
+            file.write(json.dumps(list(map(asdict, result.found)), indent=2, ensure_ascii=False) + "\n")
+        else:
+            write_sheet(result.found, file)
+    log.info("Found %s new names, under the labels %s.", f"{len(result.found):,}", ", ".join(loaded.link_kinds))
+    if result.doubtful:
+        log.info("%s more are an entry's name but could not be linked to it. --doubtful lists them.", result.doubtful)
+    if result.found and not as_json:
+        log.info("Write yes under accept for the real ones, then run: kbner kb import %s", out or "SHEET.csv")
+    extract.fail_if_skipped(documents)
