@@ -60,7 +60,7 @@ class Paper:
         return Surroundings(
             self,
             stems(_ADDRESS.sub(" ", nearby)),
-            _address_keys(_ADDRESS.findall(nearby)),
+            addresses_in(nearby),
             any(address_after(self.text, end) for _, end in first),
         )
 
@@ -82,10 +82,15 @@ class Surroundings:
         enough = sum(words.values()) / 2 + 3
         return (min(near / min(enough, 8), 1.0) + min(anywhere / enough, 1.0)) / 2
 
-    def cites(self, tool: Tool) -> bool:
-        """Say whether the tool's homepage, or a page under it, is given nearby."""
-        homes = _address_keys(address for entry in tool for address in (entry.homepage, entry.url))
-        return any(f"{address}/".startswith(f"{home}/") for address in self.addresses for home in homes)
+
+def addresses_in(text: str) -> set[str]:
+    return _address_keys(_ADDRESS.findall(text))
+
+
+def cites(addresses: Iterable[str], tool: Tool) -> bool:
+    """Say whether one of these is the tool's homepage, or a page under it."""
+    homes = _address_keys(address for entry in tool for address in (entry.homepage, entry.url))
+    return any(f"{address}/".startswith(f"{home}/") for address in addresses for home in homes)
 
 
 def _address_keys(addresses: Iterable[str]) -> set[str]:

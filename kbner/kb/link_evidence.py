@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kbner.kb.cleaning import loose_key
-from kbner.kb.link_context import Surroundings, telling_words
+from kbner.kb.link_context import Surroundings, addresses_in, cites, telling_words
 from kbner.kb.link_kinds import LinkKinds, kinds_of
 from kbner.kb.plain_words import is_plain
 from kbner.kb.snapshot import Snapshot
@@ -35,8 +35,8 @@ _PLAIN_WORD = -3.0
 _RARER_WORD = -2.5
 _NAMESAKES = -0.6
 # And if nobody has said that the words name anything at all.
-_BARE_MATCH = -1.25
-_BARE_WORD = -2.5
+_BARE_MATCH = -0.75
+_BARE_WORD = -2.0
 
 # At this many tools, most short names are taken by something. In a short list, a match is hardly ever chance.
 _CROWDED = 10_000
@@ -56,7 +56,7 @@ class Evidence:
 
     def points(self, candidate: Candidate, namesakes: int, label: str, surroundings: Surroundings) -> float:
         name, tool = candidate.name, candidate.tool
-        cited = surroundings.cites(tool)
+        cited = cites(surroundings.addresses, tool)
         plain = is_plain(name, self.snapshot.word_counts)
         if not any(map(str.isalpha, name)) or (plain and name.islower() and not cited):
             return -math.inf
@@ -79,9 +79,10 @@ class Evidence:
         return points
 
     def described_alike(self, first: Tool, second: Tool) -> bool:
-        """Say whether namesakes that no source lists side by side are one tool."""
-        if {entry.source for entry in first} & {entry.source for entry in second}:
-            return False
+        """Say whether two namesakes' descriptions share their telling words, or one gives the other's homepage."""
+        for one, other in ((first, second), (second, first)):
+            if cites(addresses_in(" ".join(entry.description for entry in one)), other):
+                return True
         ours, theirs = self._telling_words(first), self._telling_words(second)
         shared = sum(weight for stem, weight in ours.items() if stem in theirs)
         return shared > _LEAST_SHARED_DESCRIPTION * min(sum(ours.values()), sum(theirs.values()))
@@ -110,4 +111,4 @@ def _name_points(candidate: Candidate) -> float:
         return points + (0 if any(key.startswith(title) for title in titles) else _UNRELATED_BINARY)
     if candidate.spelling != "near" and key not in titles:
         points += _ONLY_AN_ALIAS
-    return points + _OWNS_THE_ID * any(loose_key(entry.id) == key for entry in candidate.tool)
+    return points + _OWNS_THE_ID * candidate.owns_the_id

@@ -63,8 +63,15 @@ def _choose(ranking: _Ranking, for_the_field: float, evidence: Evidence) -> tupl
     if best_points + (0 if best.spelling == "near" else for_the_field) <= 0:
         return ()
     entries = best.tool
+    with_the_id = {entry.source for _, each in ranking if each.owns_the_id for entry in each.tool}
     for points, rival in ranking[1:]:
-        if evidence.described_alike(best.tool, rival.tool):
+        sources = {entry.source for entry in rival.tool}
+        # A source that lists both holds them to be two tools. Otherwise the rival may be another record of this one,
+        # unless it is a wrapper, such as python-x, beside which its source has an x.
+        may_be_the_same = sources.isdisjoint(entry.source for entry in best.tool) and (
+            rival.owns_the_id or sources.isdisjoint(with_the_id)
+        )
+        if may_be_the_same and evidence.described_alike(best.tool, rival.tool):
             entries += rival.tool
         elif best_points - points < _LEAD:
             return ()

@@ -22,7 +22,7 @@ _GENERIC = (
     "software|package|program(?:me)?|tool(?:kit|box)?|suite|library|module|pipeline|workflow|aligner|algorithm"
     "|database|db|web ?server|server|framework|platform|R|Python|Bioconductor"
 )
-_GENERIC_WORD = re.compile(rf"^(?:the|{_GENERIC}) | (?:{_GENERIC})s?$|[®™]", re.IGNORECASE)
+_GENERIC_WORD = re.compile(rf"^(?:the|{_GENERIC}) | (?:{_GENERIC})s?$|[®™]|['’]s$", re.IGNORECASE)
 _VERSION = re.compile(r"(?<=[^\W\d]{3})[ _-]?(?:v\.? ?)?\d[\d.]*$")
 _MOST_TRIMMINGS = 4
 # Below this, one letter's difference makes another name far more often than a slip.
@@ -40,6 +40,11 @@ class Candidate:
     name: str
     spelling: Spelling
     trimmed: bool = False
+
+    @property
+    def owns_the_id(self) -> bool:
+        """Whether a source gave it the bare name as its id, which goes to the first or best-known of namesakes."""
+        return any(loose_key(entry.id) == loose_key(self.name) for entry in self.tool)
 
 
 class ToolIndex:

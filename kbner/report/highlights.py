@@ -12,6 +12,7 @@ from kbner.report.roles import Roles
 
 _HUES = {"workflow": 275, "tool": 212, "database": 175, "data": 125, "method": 315, "platform": 28, "environment": 5}
 _DETAIL_HUES = {"version": 50, "parameter": 85}
+_OTHER_HUES = (68, 150, 193, 232, 253, 295, 338)
 # Deeper than any annotation scheme nests. It bounds the work when spans cross each other again and again.
 _DEEPEST = 12
 
@@ -28,7 +29,7 @@ class _Highlight:
 def hue(label: str, roles: Roles) -> int:
     """Give a label the colour of its role, or else one of its own that is the same on every page."""
     of_role = _HUES.get(roles.of_label(label) or "") or _DETAIL_HUES.get(roles.of_detail(label) or "")
-    return of_role or zlib.crc32(label.encode()) % 360
+    return of_role or _OTHER_HUES[zlib.crc32(label.encode()) % len(_OTHER_HUES)]
 
 
 def highlighted(document: Document, anchors: dict[str, str], roles: Roles) -> Markup:

@@ -102,6 +102,16 @@ def test_context_anywhere_in_the_paper_serves_every_occurrence(crowded):
     assert links(crowded, marked) == [["biotools:lumen-a"]] * 2
 
 
+def test_a_second_record_of_a_tool_is_linked_too_but_not_its_wrapper():
+    entries = [
+        entry("biotools", "kelpflow", "Kelpflow", "Runs reproducible pipelines", homepage="https://kelp.example"),
+        entry("bioconda", "kelpflow", "kelpflow", "A dataflow language: http://www.kelp.example/"),
+        entry("bioconda", "python-kelpflow", "kelpflow", "Runs reproducible pipelines from Python"),
+    ]
+    found = links(Snapshot.of_entries(entries, "twins"), "[Tool Kelpflow's] reproducible pipelines")
+    assert found == [["biotools:kelpflow", "bioconda:kelpflow"]]
+
+
 def test_training_data_says_which_labels_link(crowded):
     marked = "[Program STAR] [Program limma] [Program ours] [Input script] [Input projects] [Input reads] [N 1] [N 2]"
     assert list(learn_link_kinds([annotated("paper", marked)], crowded)) == ["Program"]
