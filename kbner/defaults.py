@@ -2,6 +2,6 @@
 
 DEFAULT_DB = "kb.db"
 DEFAULT_ENCODER = "allenai/scibert_scivocab_uncased"
-# F1 peaks when a mention is reported once its chance passes half the F1 within reach, and that is about 0.7.
-DEFAULT_THRESHOLD = 0.35
+# F1 peaks when a mention is reported once its chance passes half the F1 within reach, which is far from 1.
+DEFAULT_THRESHOLD = 0.3
 DEFAULT_ADAPTATION_TOKENS = 1_000_000

@@ -94,7 +94,9 @@ def wordpiece_vocabulary(*, cased=False):
     words = re.findall(r"[a-z]{2,}", re.sub(r"\{\w+\}", "", " ".join(SENTENCES + DATA)).lower())
     pieces = ["re", "##start", "sal", "##mon", "##ella", "bow", "##tie", "##ties", "fast", "multi", "##qc", "naive"]
     special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-    return list(dict.fromkeys([*special, *characters, *string.punctuation, *(f"##{c}" for c in characters), *words, *pieces]))
+    return list(
+        dict.fromkeys([*special, *characters, *string.punctuation, *(f"##{c}" for c in characters), *words, *pieces])
+    )
 
 
 def write_encoder(folder, family="bert", *, head="masked-lm", **config):

@@ -40,10 +40,24 @@ from kbner.errors import UsageError
     type=click.Choice(["converted", "silver", "encoder"]),
     help="How corpora after the first help.  [default: converted]",
 )
+@click.option(
+    "--relations",
+    type=click.Choice(["pairs", "markers", "none"]),
+    help="How to learn relations, if the corpus has any.  [default: pairs]",
+)
+@click.option("--relation-epochs", type=int, help="[default: from the size of the corpus]")
 @click.option("--epochs", type=int, help="[default: from the size of the corpus]")
 @click.option("--learning-rate", type=float, help="The head's.  [default: 0.003]")
 @click.option("--encoder-learning-rate", type=float, help="[default: from the width of the encoder]")
 @click.option("--dropout", type=float, help="The head's.  [default: from the size of the corpus]")
+@click.option(
+    "--readers", type=int, help="Parts of the head that vote, up to 4.  [default: from the size of the corpus]"
+)
+@click.option(
+    "--adversarial/--no-adversarial",
+    default=None,
+    help="Also learn from nudged vectors.  [default: on for a small corpus and a frozen encoder]",
+)
 @click.option("--window", type=int, help="Tokens that the encoder reads at once.  [default: 192]")
 @click.option(
     "--holdout", type=float, help="With no dev set, the share of documents that gives dev scores.  [default: 0.15]"

@@ -16,7 +16,8 @@ from kbner.errors import UsageError
 # Windows this long are quicker to encode than those of 512 tokens, and score no worse.
 DEFAULT_WINDOW_LIMIT = 192
 MIN_WINDOW = 16
-LAYERS_READ = 4
+# How far up the encoder the layers that are read lie. The lowest third knows spelling, and little else.
+_LAYER_HEIGHTS = (0.45, 0.62, 0.8, 1.0)
 # A CPU is as busy with one window as with many, and one at a time needs no padding.
 _GPU_BATCH_TOKENS = 16_384
 
@@ -35,8 +36,7 @@ class Encoder:
         self.device = device
         self.windower = Windower(tokenizer.backend_tokenizer, window or min(limit, DEFAULT_WINDOW_LIMIT))
         depth = model.config.num_hidden_layers
-        # Evenly spaced: low layers know the spelling of a word, high ones its role.
-        self.layers = sorted({round(depth * step / LAYERS_READ) for step in range(1, LAYERS_READ + 1)})
+        self.layers = sorted({round(depth * height) for height in _LAYER_HEIGHTS})
 
     @classmethod
     def load(cls, name: str, device: Device, window: int | None = None) -> Self:

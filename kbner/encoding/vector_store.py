@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from kbner.encoding.encoder import Encoder
 from kbner.encoding.windows import Window
+from kbner.encoding.words import Indices
 from kbner.progress import track
 
 _KEY_BYTES = 16
@@ -38,6 +39,11 @@ class VectorStore:
                 self._read_index()
                 self._append({key: window for key, window in zip(keys, windows, strict=True) if key not in self._index})
         return [self._index[key] for key in keys]
+
+    def core_rows(self, windows: Sequence[Window]) -> Indices:
+        """Return the row of each word that the windows label, in order."""
+        places = zip(self.rows_of(windows), windows, strict=True)
+        return np.concatenate([np.arange(place.start, place.stop)[window.core_in_window] for place, window in places])
 
     def missing(self, windows: Sequence[Window]) -> list[Window]:
         self._read_index()

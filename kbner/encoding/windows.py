@@ -48,28 +48,37 @@ class Windower:
         inner = np.flatnonzero(np.array(framed.special_tokens_mask) == 0)
         ids = np.array(framed.ids, dtype=np.int64)
         self._opening, self._closing = ids[: inner[0]], ids[inner[-1] + 1 :]
-        self._capacity = size - len(self._opening) - len(self._closing)
+        self.capacity = size - len(self._opening) - len(self._closing)
 
     def windows(self, words: Words) -> list[Window]:
         if not len(words):
             return []
+        ids, firsts, ends = self.pieces(words)
+        return [self._window(ids, firsts, ends, span, core) for span, core in self._ranges(firsts, ends)]
+
+    def pieces(self, words: Words) -> tuple[Indices, Indices, Indices]:
+        """Return the text's token ids, and the start and end of each word's range in them."""
         encoded = self.tokenizer.encode(words.text, add_special_tokens=False)
         ids = np.array(encoded.ids, dtype=np.int64)
         offsets = np.maximum.accumulate(np.array(encoded.offsets, dtype=np.int64).reshape(-1, 2))
         firsts = offsets[:, 1].searchsorted(words.starts, "right")
         ends = np.maximum(offsets[:, 0].searchsorted(words.ends, "left"), firsts)
-        return [self._window(ids, firsts, ends, span, core) for span, core in self._ranges(firsts, ends)]
+        return ids, firsts, ends
+
+    def framed(self, ids: Indices) -> Indices:
+        """Put the encoder's special tokens around some ids."""
+        return np.concatenate([self._opening, ids, self._closing])
 
     def _ranges(self, firsts: Indices, ends: Indices) -> list[tuple[slice, slice]]:
-        margin = max(2, int(self._capacity * MARGIN_SHARE))
+        margin = max(2, int(self.capacity * MARGIN_SHARE))
         ranges = []
         done = 0
         while done < len(firsts):
-            earliest_piece = max(firsts[done] - margin, ends[done] - self._capacity)
+            earliest_piece = max(firsts[done] - margin, ends[done] - self.capacity)
             # Characters that the tokenizer discards are words with no pieces, so words are capped as well as tokens.
             start = min(max(int(firsts.searchsorted(earliest_piece)), done - margin), done)
-            fitting = int(ends.searchsorted(firsts[start] + self._capacity, "right"))
-            stop = max(min(fitting, start + 2 * self._capacity), done + 1)
+            fitting = int(ends.searchsorted(firsts[start] + self.capacity, "right"))
+            stop = max(min(fitting, start + 2 * self.capacity), done + 1)
             core_stop = stop
             if stop < len(firsts):
                 before_margin = int(ends.searchsorted(ends[stop - 1] - margin, "right"))
@@ -81,10 +90,10 @@ class Windower:
     def _window(self, ids: Indices, firsts: Indices, ends: Indices, span: slice, core: slice) -> Window:
         first = firsts[span.start]
         # Only a single word longer than a whole window, such as a printed sequence, is read by its beginning.
-        end = min(ends[span.stop - 1], first + self._capacity)
+        end = min(ends[span.stop - 1], first + self.capacity)
         shift = len(self._opening) - first
         return Window(
-            ids=np.concatenate([self._opening, ids[first:end], self._closing]),
+            ids=self.framed(ids[first:end]),
             words=span,
             core=core,
             first_pieces=np.minimum(firsts[span], end) + shift,

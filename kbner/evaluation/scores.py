@@ -44,13 +44,14 @@ class Counts:
 
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """Counts per label; `overall` pools them, which gives micro averages."""
+    """Counts per label. `overall` pools all but those kept `apart`, which gives micro averages."""
 
     labels: Mapping[str, Counts]
+    apart: frozenset[str] = frozenset()
 
     @property
     def overall(self) -> Counts:
-        return sum(self.labels.values(), Counts())
+        return sum((counts for label, counts in self.labels.items() if label not in self.apart), Counts())
 
     def rows(self) -> list[tuple[str, Counts]]:
         return [*sorted(self.labels.items()), (OVERALL, self.overall)]

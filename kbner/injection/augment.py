@@ -70,8 +70,12 @@ def _substitute(document: Document, replacements: Mapping[str, str]) -> Document
     text = "".join(pieces) + document.text[ends[-1] :]
     shifts = [0, *accumulate(len(replacements[hit[0]]) - len(hit[0]) for hit in hits)]
 
+    def shifted(edge: int) -> int:
+        return edge + shifts[bisect_right(ends, edge) - 1]
+
     def moved(mention: Mention) -> Mention:
-        start, end = (edge + shifts[bisect_right(ends, edge) - 1] for edge in (mention.start, mention.end))
+        start, end = shifted(mention.start), shifted(mention.end)
         return replace(mention, start=start, end=end, text=text[start:end], fragments=(), links=())
 
-    return Document(f"{document.id}-swapped", text, tuple(map(moved, document.mentions)), document.relations)
+    skipped = tuple((shifted(start), shifted(end)) for start, end in document.skipped)
+    return Document(f"{document.id}-swapped", text, tuple(map(moved, document.mentions)), skipped=skipped)

@@ -29,12 +29,13 @@ def append_subtoken_means(
         inputs.weight[new] += torch.tensor(shift)
     if decoder is None:
         return
-    if decoder.weight is not inputs.weight:
+    tied = decoder.weight is inputs.weight
+    if not tied:
         fill(decoder.weight)
     if (bias := decoder.bias) is not None:
         # A name is as rare as the rarest old token, or tens of thousands of them would swamp every prediction.
         bias[new] = bias[:first_id].min()
-        # BERT's and RoBERTa's heads keep a second copy of the bias, which resizing misses when weights are untied.
+        # BERT's and RoBERTa's heads hold the bias twice. Untied, both must be saved, and resizing sees to only one.
         for head in model.modules():
-            if getattr(head, "bias", bias) is not bias and decoder in head.children():
+            if not tied and hasattr(head, "bias") and decoder in head.children():
                 head.bias = torch.nn.Parameter(bias.clone())

@@ -26,7 +26,7 @@ class MaskedLanguageModel:
         """Hide some whole words of each window, and return the mean loss of guessing their pieces."""
         ids = pad_sequence([torch.from_numpy(w.ids) for w in windows], True, self.tokenizer.pad_token_id)
         present = pad_sequence([torch.ones(len(w.ids), dtype=torch.bool) for w in windows], True)
-        chosen = pad_sequence([_whole_words(window) for window in windows], True)
+        chosen = pad_sequence([whole_words(window) for window in windows], True)
         draw = torch.rand(ids.shape)
         # Replacements come from the batch, so that they are as common as real words and not mostly rare names.
         strangers = ids[present][torch.randint(int(present.sum()), ids.shape)]
@@ -48,7 +48,7 @@ class MaskedLanguageModel:
             return float(np.mean([self.loss(batch).item() for batch in batches]))
 
 
-def _whole_words(window: Window) -> torch.Tensor:
+def whole_words(window: Window) -> torch.Tensor:
     readable = np.flatnonzero(window.first_pieces < window.end_pieces)
     chosen = torch.zeros(len(window.ids), dtype=torch.bool)
     for word in readable[torch.randperm(len(readable))[: max(round(MASK_SHARE * len(readable)), 1)].numpy()]:

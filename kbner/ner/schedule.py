@@ -13,7 +13,9 @@ from kbner.ner.settings import Settings
 
 # The constants below were chosen on a corpus of this many words.
 _REFERENCE_WORDS = 20_000
-_FROZEN_EPOCHS = 24
+# Up to this many times the reference, a corpus is short of data rather than of time, and gets the costlier training.
+_LARGEST_SMALL_GROWTH = 5
+_FROZEN_EPOCHS = 20
 _FINETUNING_EPOCHS = 12
 _FROZEN_LEAST_STEPS = 400
 _FINETUNING_LEAST_STEPS = 200
@@ -38,11 +40,14 @@ class Schedule:
     epochs: int
     batch_size: int
     dropout: float
+    readers: int
+    adversarial: bool
 
     @classmethod
     def for_corpus(cls, words: int, units: int, settings: Settings) -> Self:
         """`units` is the number of crops, or of windows when the encoder is trained too."""
         growth = max(words / _REFERENCE_WORDS, 1)
+        is_small = growth <= _LARGEST_SMALL_GROWTH
         if settings.updates_encoder:
             batch_size = round(_WINDOWS_PER_BATCH * growth**0.3)
             epochs, least_steps = _FINETUNING_EPOCHS / growth**0.4, _FINETUNING_LEAST_STEPS
@@ -55,6 +60,10 @@ class Schedule:
             epochs=settings.epochs or math.ceil(max(epochs, least_steps / math.ceil(units / batch_size))),
             batch_size=batch_size,
             dropout=0.35 / growth**0.15 if settings.dropout is None else settings.dropout,
+            readers=settings.readers or (4 if is_small else 2),
+            adversarial=is_small and not settings.updates_encoder
+            if settings.adversarial is None
+            else settings.adversarial,
         )
 
     @property

@@ -18,6 +18,8 @@ class Settings:
     warm_up: float = WARM_UP_SHARE
     encoder_learning_rate: float | None = None
     dropout: float | None = None
+    readers: int | None = None
+    adversarial: bool | None = None
     seed: int = 0
 
     @property
@@ -27,7 +29,9 @@ class Settings:
     def __post_init__(self) -> None:
         if self.shared_vector and not self.updates_encoder:
             raise UsageError("A shared vector has to be trained. Add --finetune or --new-rows-only.")
-        for name in ("epochs", "steps", "learning_rate", "encoder_learning_rate"):
+        if self.adversarial and self.updates_encoder:
+            raise UsageError("Adversarial training is for a frozen encoder. Remove one of the two settings.")
+        for name in ("epochs", "steps", "readers", "learning_rate", "encoder_learning_rate"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"{name} is {value}. Give a number above 0.")
         for name in ("dropout", "warm_up"):

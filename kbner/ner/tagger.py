@@ -1,6 +1,6 @@
 """A head on its encoder: from words to tag probabilities."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
@@ -23,6 +23,9 @@ from kbner.ner.word_features import word_features
 TEMPERATURE = 1.5
 # The head reads this many windows at a stretch, which bounds memory on a document of any length.
 _WINDOWS_PER_PASSAGE = 16
+
+# Given each encoder's word vectors, a stretch of the document at a time.
+Listener = Callable[[Encoder, torch.Tensor], None]
 
 
 class VectorSource(Protocol):
@@ -49,8 +52,10 @@ def input_features(
     return np.concatenate([features, match_scheme.features(words, snapshot)], axis=1)
 
 
-def vote(taggers: Sequence[Tagger], words: Words, title: str, snapshot: Snapshot | None) -> tuple[Channels, Scores]:
-    """Return the taggers' mean tag probabilities. Taggers on one encoder share its pass."""
+def vote(
+    taggers: Sequence[Tagger], words: Words, title: str, snapshot: Snapshot | None, listeners: Sequence[Listener] = ()
+) -> tuple[Channels, Scores]:
+    """Return the taggers' mean tag probabilities. Taggers on one encoder share its pass, and so do `listeners`."""
     features = {
         scheme: torch.from_numpy(input_features(words, title, scheme, snapshot))
         for scheme in {tagger.match_scheme for tagger in taggers}
@@ -61,12 +66,16 @@ def vote(taggers: Sequence[Tagger], words: Words, title: str, snapshot: Snapshot
         chances = [np.zeros((len(words), len(tagger.channels), TAG_COUNT), dtype=np.float32) for tagger in sharing]
         windows = encoder.windower.windows(words)
         for span, core, vectors in _passages(windows, (sharing[0].stored_vectors or encoder).encode(windows)):
+            own = slice(core.start - span.start, core.stop - span.start)
+            for listener in listeners:
+                listener(encoder, vectors[own])
             for tagger, result in zip(sharing, chances, strict=True):
                 with torch.no_grad():
                     given = features[tagger.match_scheme][span].to(vectors.device)
                     scores = tagger.head.eval()(vectors[None], given[None])[0].cpu().numpy() / TEMPERATURE
                 whole = tag_probabilities(scores, open_start=span.start > 0, open_end=span.stop < len(words))
-                result[core] = whole[core.start - span.start : core.stop - span.start]
+                by_reader = whole.reshape(len(whole), -1, *result.shape[1:])
+                result[core] = by_reader[own].mean(1)
         opinions += zip((tagger.channels for tagger in sharing), chances, strict=True)
     return mean_probabilities(opinions)
 

@@ -27,6 +27,8 @@ from kbner.ner.tagger import Tagger, VectorSource, input_features
 from kbner.progress import track
 
 _WINDOWS_FOR_STANDARDISING = 64
+# The size of an adversarial change, in standard deviations of a vector's components.
+_NUDGE = 0.08
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,9 @@ class Training:
         windows = len(self._windows) - self._window_roles.count(Role.EXTRA)
         self.schedule = Schedule.for_corpus(words, math.ceil(words / CROP_WORDS) if self._store else windows, settings)
         torch.manual_seed(settings.seed)
-        head = Head(HeadShape(*encoder.vector_shape, self._features.shape[1], len(channels)), self.schedule.dropout)
+        readers = min(self.schedule.readers, len(encoder.layers))
+        shape = HeadShape(*encoder.vector_shape, self._features.shape[1], len(channels), readers)
+        head = Head(shape, self.schedule.dropout)
         self.tagger = Tagger(encoder, head.to(encoder.device.torch_device), channels, scheme, self._store)
 
     def run(self, *, checkpoint: Path | None = None, after_epoch: Callable[[int, float], None] | None = None) -> Tagger:
@@ -104,7 +108,7 @@ class Training:
 
     def _standardise(self, source: VectorSource, random: np.random.Generator) -> None:
         sample = [self._windows[index] for index in random.permutation(len(self._windows))[:_WINDOWS_FOR_STANDARDISING]]
-        self.tagger.head.standardise_by(torch.cat(list(source.encode(sample))))
+        self.tagger.head.layer_groups.standardise_by(torch.cat(list(source.encode(sample))))
 
     def _crops(self, random: np.random.Generator) -> dict[Role, Sequence[Indices]]:
         """Cut each role's words into equal crops, from a new offset each epoch, wrapping round at the end."""
@@ -120,9 +124,7 @@ class Training:
         return {role: list(np.flatnonzero([given is role for given in self._window_roles])) for role in Role}
 
     def _frozen_loss(self, store: VectorStore) -> Callable[[Indices], torch.Tensor]:
-        places = zip(store.rows_of(self._windows), self._windows, strict=True)
-        row_of_word = np.concatenate([np.arange(at.start, at.stop)[window.core_in_window] for at, window in places])
-        rows = store.rows()
+        row_of_word, rows = store.core_rows(self._windows), store.rows()
 
         def loss(positions: Indices) -> torch.Tensor:
             arrays = (rows[row_of_word[positions]], self._features[positions], self._tags[positions])
@@ -141,6 +143,23 @@ class Training:
     def _loss(self, vectors: torch.Tensor, features: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
         device = self._encoder.device
         vectors, features, tags = (tensor.to(device.torch_device) for tensor in (vectors, features, tags))
-        with device.autocast():
-            scores = self.tagger.head.train()(vectors.float(), features.float())
-        return path_loss(scores, tags) / tags.shape[:2].numel()
+        head = self.tagger.head.train()
+
+        def loss(groups: Sequence[torch.Tensor]) -> torch.Tensor:
+            with device.autocast():
+                scores = head.read(groups, features.float())
+            return path_loss(scores, tags.repeat(1, 1, len(groups))) / (len(groups) * tags.shape[:2].numel())
+
+        groups = head.layer_groups(vectors.float())
+        if not self.schedule.adversarial:
+            return loss(groups)
+        # The batch is learnt twice: as it is, here, and then nudged in the direction that hurts most.
+        groups = [group.requires_grad_() for group in groups]
+        loss(groups).backward()
+        return loss([_nudged(group) for group in groups])
+
+
+def _nudged(vectors: torch.Tensor) -> torch.Tensor:
+    assert vectors.grad is not None
+    direction = torch.nn.functional.normalize(vectors.grad.flatten(1)).view_as(vectors)
+    return vectors.detach().add(direction, alpha=_NUDGE * math.sqrt(vectors[0].numel()))

@@ -46,7 +46,9 @@ class TrainingData:
 
 
 def content_key(documents: Iterable[Document]) -> str:
-    return digest([digest(d.title, d.text, sorted((m.label, m.start, m.end) for m in d.mentions)) for d in documents])
+    return digest(
+        [digest(d.title, d.mined_text, sorted((m.label, m.start, m.end) for m in d.mentions)) for d in documents]
+    )
 
 
 def combine(main: Sequence[Corpus], extra: Sequence[Corpus], dev: Documents, test: Documents) -> TrainingData:

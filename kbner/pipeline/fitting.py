@@ -56,6 +56,10 @@ class Fitting:
     vector_folder: Path
     checkpoint_folder: Path | None = None
 
+    def __post_init__(self) -> None:
+        if self.recipe.augment and self.snapshot is None:
+            raise UsageError("Augmentation takes its names from a knowledge base. Give --db, or drop --augment.")
+
     def run(self, data: TrainingData, watcher: Watcher | None = None) -> Model:
         late = held_out(data, self.recipe)
         examples = _examples(data.main, Role.MAIN, late)
@@ -90,17 +94,15 @@ class Fitting:
         return [Example(teacher.extract(e.document), e.words, Role.EXTRA) for e in track(extra, "Labelling")]
 
     def _swapped_copies(self, examples: Sequence[Example]) -> list[Example]:
-        if not self.recipe.augment:
+        if not self.recipe.augment or self.snapshot is None:
             return []
-        if self.snapshot is None:
-            raise UsageError("Augmentation takes its names from a knowledge base. Give --db, or drop --augment.")
         originals = [example for example in examples if example.role is Role.MAIN]
         swapper = NameSwapper([example.document for example in originals], self.snapshot)
         if not swapper.labels:
             log.warning("No label holds enough knowledge-base names to swap, so there is no augmentation.")
         chance = random.Random(self.recipe.seed)
         return [
-            Example(copy, split_words(copy.text), Role.EXTRA, example.annotated)
+            Example(copy, split_words(copy.mined_text), Role.EXTRA, example.annotated)
             for example in originals * self.recipe.augment
             if (copy := swapper.swapped(example.document, chance))
         ]
@@ -109,7 +111,9 @@ class Fitting:
 def _examples(parts: Sequence[Part], role: Role, late: Documents = ()) -> list[Example]:
     late_texts = {document.text for document in late}
     return [
-        Example(document, split_words(document.text), Role.LATE if document.text in late_texts else role, part.labels)
+        Example(
+            document, split_words(document.mined_text), Role.LATE if document.text in late_texts else role, part.labels
+        )
         for part in parts
         for document in part.documents
     ]

@@ -13,6 +13,8 @@ from kbner.ner.settings import Settings
 METHOD_VERSION = 1
 
 Transfer = Literal["converted", "silver", "encoder"]
+RelationMethod = Literal["pairs", "markers", "none"]
+RELATION_SETTINGS = ("relations", "relation_epochs")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,6 +25,8 @@ class Recipe(Settings):
     augment: int = 0
     transfer: Transfer = "converted"
     holdout: float = 0.15
+    relations: RelationMethod = "pairs"
+    relation_epochs: int | None = None
 
     def __post_init__(self) -> None:
         Settings.__post_init__(self)
@@ -30,12 +34,15 @@ class Recipe(Settings):
             raise UsageError(f"holdout is {self.holdout}. Give a share from 0 to 0.5.")
         if self.augment < 0:
             raise UsageError(f"augment is {self.augment}. Give 0 or more.")
-        if self.transfer not in get_args(Transfer):
-            raise UsageError(f"transfer is {self.transfer!r}. Give {', '.join(get_args(Transfer))}.")
+        if self.relation_epochs is not None and self.relation_epochs < 1:
+            raise UsageError(f"relation_epochs is {self.relation_epochs}. Give a number above 0.")
+        for name, choices in (("transfer", get_args(Transfer)), ("relations", get_args(RelationMethod))):
+            if getattr(self, name) not in choices:
+                raise UsageError(f"{name} is {getattr(self, name)!r}. Give {', '.join(choices)}.")
 
     def for_first_stage(self) -> "Recipe":
         """Return how the encoder is fine-tuned on the extra corpora, before the main one."""
-        return replace(self, finetune=True, epochs=None, steps=None)
+        return replace(self, finetune=True, adversarial=None, epochs=None, steps=None)
 
 
 def digest(*values: object) -> str:

@@ -27,7 +27,7 @@ def workspace(out: Path, identity: Mapping[str, object], last_file: str) -> Iter
 
     A run resumes only if its `identity` is the same. `last_file` marks the result as finished, so it is moved last.
     """
-    work = out / WORK_FOLDER
+    work, created = out / WORK_FOLDER, not out.exists()
     work.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(work / "lock").acquire(blocking=False)
@@ -45,7 +45,15 @@ def workspace(out: Path, identity: Mapping[str, object], last_file: str) -> Iter
         result = work / _RESULT_FOLDER
         shutil.rmtree(result, ignore_errors=True)
         result.mkdir()
-        yield work, result
+        try:
+            yield work, result
+        except UsageError:
+            # A call that was wrong from the start has nothing to resume.
+            if not any(work.glob("*.safetensors")):
+                shutil.rmtree(work)
+                if created:
+                    out.rmdir()
+            raise
         if taken := [item.name for item in result.iterdir() if (out / item.name).exists()]:
             raise UsageError(f"{out} now holds a {taken[0]} of its own. Move it away and run the same command again.")
         (result / last_file).rename(work / last_file)

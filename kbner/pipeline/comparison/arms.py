@@ -3,14 +3,14 @@
 import difflib
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.errors import KbnerError, UsageError
 from kbner.files import read_text, require_path
-from kbner.pipeline.recipe import Recipe
+from kbner.pipeline.recipe import RELATION_SETTINGS, Recipe
 
 Hiding = Literal["never", "training", "always"]
 
@@ -40,7 +40,7 @@ class Arm:
     share_between_repeats: bool = True
 
 
-_RECIPE_KEYS = {field.name: get_type_hints(Recipe)[field.name] for field in fields(Recipe)}
+_RECIPE_KEYS = {name: hint for name, hint in get_type_hints(Recipe).items() if name not in RELATION_SETTINGS}
 _MEMBER_KEYS = {"extend_vocabulary": bool, "hide_test_names": Hiding, "extra": dict}
 _DECODING_KEYS = {"threshold": float, "share_between_repeats": bool}
 _KEYS: dict[str, Any] = _RECIPE_KEYS | _MEMBER_KEYS | _DECODING_KEYS | {"vote": list}

@@ -23,7 +23,7 @@ from kbner.pipeline.comparison.store import Fit, RunStore
 from kbner.pipeline.data import TrainingData, combine, content_key
 from kbner.pipeline.extend import extend_vocab
 from kbner.pipeline.fitting import Fitting, load_encoder
-from kbner.pipeline.recipe import METHOD_VERSION, Recipe, digest
+from kbner.pipeline.recipe import METHOD_VERSION, RELATION_SETTINGS, Recipe, digest
 from kbner.pipeline.sources import KnowledgeSource, snapshot_of
 
 
@@ -52,11 +52,18 @@ class Bench:
         self._fingerprint = cache(lambda name, window: self.frozen_encoder(name, window).fingerprint())
         self._extra_corpus = cache(lambda path, label_map: load_corpus(path, label_map=label_map or None))
 
-    def task(self, member: Member, trial: Trial) -> Task:
+    def check(self, member: Member) -> None:
+        """Refuse a member that cannot be trained, before anything is written."""
         if member.needs_knowledge_base and self.snapshot is None:
-            raise UsageError(
-                "These arms need a knowledge base. Run `kbner harvest`, give --db, or name other arms with --arms."
-            )
+            raise UsageError("These arms need a knowledge base. Run `kbner harvest`, give --db, or choose other arms.")
+        recipe = member.recipe
+        encoder = self.frozen_encoder(recipe.encoder, recipe.window)
+        if (recipe.new_rows_only or recipe.shared_vector) and not member.extend_vocabulary:
+            require_added_names(encoder.model.config)
+        for pair in member.extra:
+            self._extra_corpus(*pair)
+
+    def task(self, member: Member, trial: Trial) -> Task:
         encoder = self._extended(member.recipe.encoder) if member.extend_vocabulary else member.recipe.encoder
         recipe = replace(
             member.recipe,
@@ -64,12 +71,10 @@ class Bench:
             seed=trial.seed + member.recipe.seed,
             match_features=member.recipe.match_features and self.snapshot is not None,
         )
-        if recipe.new_rows_only or recipe.shared_vector:
-            require_added_names(self.frozen_encoder(encoder, recipe.window).model.config)
         extra = [self._extra_corpus(*pair) for pair in member.extra]
         data = combine([Corpus(self._corpus.name, trial.train)], extra, (), trial.test)
         reads_names = recipe.match_features or recipe.augment
-        settings = asdict(recipe) | {
+        settings = {name: value for name, value in asdict(recipe).items() if name not in RELATION_SETTINGS} | {
             "method": METHOD_VERSION,
             "encoder": self._fingerprint(encoder, recipe.window),
             "bfloat16": self._device.bfloat16,
@@ -85,7 +90,7 @@ class Bench:
         recipe, snapshot = task.recipe, self.snapshot
         hiding = task.settings["hide_test_names"]
         if snapshot and hiding != "never":
-            snapshot = _without_test_names(snapshot, task.trial)
+            snapshot = without_test_names(snapshot, task.trial)
         changes_encoder = recipe.updates_encoder or recipe.transfer == "encoder"
         encoder = (
             load_encoder(recipe, self._device)
@@ -100,7 +105,8 @@ class Bench:
         variants = {"never": snapshot} if hiding == "never" else {"always": snapshot, "training": self.snapshot}
         for variant, names in variants.items():
             votes = [
-                vote(model.taggers, split_words(document.text), document.title, names) for document in task.trial.test
+                vote(model.taggers, split_words(document.mined_text), document.title, names)
+                for document in task.trial.test
             ]
             fit = Fit(
                 votes[0][0], [chances for _, chances in votes], model.repeat_weights, time.perf_counter() - started
@@ -125,7 +131,7 @@ class Bench:
         return str(folder)
 
 
-def _without_test_names(snapshot: Snapshot, trial: Trial) -> Snapshot:
+def without_test_names(snapshot: Snapshot, trial: Trial) -> Snapshot:
     mentions = {mention.text for document in trial.test for mention in document.mentions}
     hidden = {name_key(name.text) for text in mentions for _, name in snapshot.matcher.candidates(text)}
     return snapshot.without(lambda name: name_key(name) in hidden, "hidden")

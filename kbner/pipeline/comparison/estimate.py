@@ -52,7 +52,9 @@ def expected_seconds(tasks: Sequence[Task], bench: Bench) -> float:
         main, extra = words(data.main_documents), words(extra_documents)
         copies = main * recipe.augment
         unit = speed.words_per_window if recipe.updates_encoder else CROP_WORDS
-        read = Schedule.for_corpus(main, round(main / unit) + 1, recipe).epochs * (main + min(extra + copies, main))
+        schedule = Schedule.for_corpus(main, round(main / unit) + 1, recipe)
+        read = schedule.epochs * (main + min(extra + copies, main))
+        head_passes = min(schedule.readers, len(encoder.layers)) * (1 + schedule.adversarial)
         passes = 0.0
         if recipe.updates_encoder:
             passes = read * (_NEW_ROWS_PASSES if recipe.new_rows_only else _FINETUNING_PASSES) + words(data.test)
@@ -67,7 +69,10 @@ def expected_seconds(tasks: Sequence[Task], bench: Bench) -> float:
             first = Schedule.for_corpus(extra, round(extra / speed.words_per_window) + 1, recipe.for_first_stage())
             passes += first.epochs * extra * _FINETUNING_PASSES
         stages = 2 if recipe.transfer == "silver" else 1
-        total += stages * (passes * speed.encoder + read * speed.head) + (main + extra) * _SECONDS_TO_PREPARE_A_WORD
+        total += (
+            stages * (passes * speed.encoder + read * head_passes * speed.head)
+            + (main + extra) * _SECONDS_TO_PREPARE_A_WORD
+        )
 
     for encoder, texts in to_store.items():
         windows = [window for text in texts for window in encoder.windower.windows(split_words(text))]
@@ -83,7 +88,7 @@ def _measure(encoder: Encoder, task: Task) -> _Speed:
 
     device = encoder.device
     channels = len(task.data.main[0].labels)
-    head = Head(HeadShape(*encoder.vector_shape, 1, channels), 0.1).to(device.torch_device)
+    head = Head(HeadShape(*encoder.vector_shape, 1, channels, readers=1), 0.1).to(device.torch_device)
     batch = torch.zeros(_SAMPLE_CROPS, CROP_WORDS, *encoder.vector_shape, device=device.torch_device)
 
     def head_step() -> None:
@@ -93,8 +98,7 @@ def _measure(encoder: Encoder, task: Task) -> _Speed:
 
     return _Speed(
         encoder=_seconds(lambda: [vectors.cpu() for vectors in encoder.encode(windows)]) / words,
-        # The optimiser and gathering the batch take about half as long again.
-        head=1.5 * _seconds(head_step) / (_SAMPLE_CROPS * CROP_WORDS),
+        head=_seconds(head_step) / (_SAMPLE_CROPS * CROP_WORDS),
         words_per_window=words / len(windows),
     )
 

@@ -73,6 +73,9 @@ def compare(
     trials = {None: protocol.trials} | {size: protocol.with_fewer_documents(size) for size in curve}
 
     bench = Bench(folder, loaded, db, Device.choose(device, precision))
+    for arm in chosen:
+        for member in arm.members:
+            bench.check(member)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / STORE_FILE).touch()
     with bench.lock("store"):
@@ -177,7 +180,7 @@ def _predict(arm: Arm, tasks: Sequence[Task], store: RunStore, labels: Collectio
     for position, document in enumerate(trial.test):
         channels, chances = mean_probabilities([(fit.channels, fit.probabilities[position]) for fit in fits])
         mentions = decode(
-            chances, channels.labels, split_words(document.text), threshold=arm.threshold, repeat_weights=weights
+            chances, channels.labels, split_words(document.mined_text), threshold=arm.threshold, repeat_weights=weights
         )
         pairs.append((document, replace(document, mentions=mentions, relations=())))
     settings = {

@@ -1,0 +1,1 @@
+"""Relations between mentions: candidate pairs, and two classifiers for them."""
