@@ -51,7 +51,9 @@ def command(
 
     documents, earlier = Inputs(inputs, sections), Inputs(reference, sections)
     loaded = load(model, db=db, device=device, precision=precision)
-    baseline = read_papers(loaded, track(earlier, "Reading the reference")) if reference else recorded_baseline(loaded)
+    baseline = (
+        read_papers(loaded, track(earlier, "Reference", earlier.count)) if reference else recorded_baseline(loaded)
+    )
     result = check(baseline, read_papers(loaded, track(documents, "Extracting", documents.count)))
     if as_json:
         print_json(asdict(result))

@@ -62,6 +62,8 @@ def command(
         read = journal.extractor(loaded, model, threshold)
         results = map(read, track(documents, "Extracting", documents.count))
         result = discover(results, loaded.snapshot, loaded.link_kinds, least_papers=min_papers, with_doubtful=doubtful)
+        if not result.found:
+            extract.fail_if_skipped(documents)
         if as_json:
             file.write(json.dumps(list(map(asdict, result.found)), indent=2, ensure_ascii=False) + "\n")
         else:

@@ -54,6 +54,7 @@ link_option = click.option(
 
 
 def fail_if_skipped(documents: "Inputs") -> None:
+    """Call it before an output is finished, too, if that is empty: it would only stand in the way of the next try."""
     if documents.failures:
         raise KbnerError(f"{documents.failures:,} of the documents were skipped, as named above.")
 
@@ -124,8 +125,7 @@ def command(
             else:
                 done, mentions = done + 1, mentions + len(result.mentions)
                 linked += sum(bool(mention.links) for mention in result.mentions)
-        if documents.failures and not done:
-            # An empty result would stand in the way of the next try.
+        if not done:
             fail_if_skipped(documents)
     log.info("Found %s mentions, %s of them linked, in %s documents.", f"{mentions:,}", f"{linked:,}", f"{done:,}")
     fail_if_skipped(documents)

@@ -90,6 +90,8 @@ def command(
         suggester = ModelSuggester(loaded, threshold)
     with document_writer(output_format, out, labels=suggester.labels) as write:
         selection = select_passages(track(documents, "Labelling", documents.count), suggester, limit=limit, done=texts)
+        if not selection.passages:
+            extract.fail_if_skipped(documents)
         width = len(str(len(selection.passages)))
         for rank, passage in enumerate(selection.passages, 1):
             # brat lists files by name, so there the name must carry the order.

@@ -1,6 +1,7 @@
 """`kbner serve`."""
 
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -60,7 +61,8 @@ def command(
         click.echo(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
         log.info("Open that address in a browser. Ctrl+C stops the service.")
         settings = uvicorn.Config(app, log_level="warning", limit_concurrency=_MOST_CONNECTIONS, server_header=False)
-        uvicorn.Server(settings).run([listener])
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(settings).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -40,6 +40,7 @@ _BARE_WORD = -2.0
 
 # At this many tools, most short names are taken by something. In a short list, a match is hardly ever chance.
 _CROWDED = 10_000
+_SHORT_LIST = 1.0
 _UNUSUAL_KIND_SHARE = 0.1
 _USES_OF_A_WORD = 5
 _USES_OF_A_WELL_KNOWN_NAME = 40
@@ -60,12 +61,12 @@ class Evidence:
         plain = is_plain(name, self.snapshot.word_counts)
         if not any(map(str.isalpha, name)) or (plain and name.islower() and not cited):
             return -math.inf
-        points = _name_points(candidate)
+        crowding = min(len(self.snapshot.tools) / _CROWDED, 1.0)
+        points = _name_points(candidate, namesakes, crowding) + _SHORT_LIST * (1 - crowding)
         # A source that mirrors another copies its description, and so is no second witness.
         points += _FURTHER_DESCRIPTION * max(len({entry.description for entry in tool} - {""}) - 1, 0)
         if cited:
             return points + _HOMEPAGE_CITED
-        crowding = min(len(self.snapshot.tools) / _CROWDED, 1.0)
         if self.bare_matches:
             points += crowding * (_BARE_WORD if _WORD_SHAPED.fullmatch(name) else _BARE_MATCH)
         shares, kinds = self.link_kinds[label], kinds_of(tool)
@@ -103,12 +104,13 @@ class Evidence:
         return telling_words(tool, self.snapshot.word_counts, len(self.snapshot.tools))
 
 
-def _name_points(candidate: Candidate) -> float:
+def _name_points(candidate: Candidate, namesakes: int, crowding: float) -> float:
     key = loose_key(candidate.name)
     titles = {loose_key(entry.name) for entry in candidate.tool}
     points = _SPELLING[candidate.spelling] + _TRIMMED * candidate.trimmed
     if candidate.spelling == "binary":
-        return points + (0 if any(key.startswith(title) for title in titles) else _UNRELATED_BINARY)
-    if candidate.spelling != "near" and key not in titles:
+        return points + (0 if any(key.startswith(title) for title in titles) else _UNRELATED_BINARY * crowding)
+    can_be_outweighed = namesakes > 1 or any(entry.description for entry in candidate.tool)
+    if candidate.spelling != "near" and key not in titles and can_be_outweighed:
         points += _ONLY_AN_ALIAS
     return points + _OWNS_THE_ID * candidate.owns_the_id

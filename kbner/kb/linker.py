@@ -50,7 +50,8 @@ class Linker:
         return replace(document, mentions=tuple(replace(m, links=links.get(m.id, ())) for m in document.mentions))
 
     def _rank(self, label: str, name: str, mentions: Sequence[Mention], paper: Paper, evidence: Evidence) -> _Ranking:
-        candidates = self.snapshot.tools.named(name) or self.snapshot.tools.misspelt(name)
+        tools = self.snapshot.tools
+        candidates = tools.named(name) or tools.with_subcommand(name) or tools.misspelt(name)
         if not candidates:
             return []
         surroundings = paper.around([(mention.start, mention.end) for mention in mentions])

@@ -34,7 +34,7 @@ _HEADINGS = {
     "cross_references": "crossreferences xrefs",
     "source": "source",
     "answer": "answer",
-    "accept": "accept accepted",
+    "accept": "accept",
 }
 _SEPARATORS = ",;\t|"
 

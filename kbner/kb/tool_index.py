@@ -24,6 +24,7 @@ _GENERIC = (
 )
 _GENERIC_WORD = re.compile(rf"^(?:the|{_GENERIC}) | (?:{_GENERIC})s?$|[®™]|['’]s$", re.IGNORECASE)
 _VERSION = re.compile(r"(?<=[^\W\d]{3})[ _-]?(?:v\.? ?)?\d[\d.]*$")
+_TWO_PARTS = re.compile(r"(\w{3,})([ -])([^\W\d_]{2,})")
 _MOST_TRIMMINGS = 4
 # Below this, one letter's difference makes another name far more often than a slip.
 _SHORTEST_NEAR_KEY = 7
@@ -72,6 +73,25 @@ class ToolIndex:
             if found := self._spelt(name):
                 return [replace(candidate, trimmed=trimmings > 0) for candidate in found]
         return []
+
+    def with_subcommand(self, text: str) -> list[Candidate]:
+        """Return the programs of which this may name a part, as `samtools sort` does.
+
+        Anything but a lower-case word after a space must be in the description, or it may be a tool named after this.
+        """
+        if not (found := _TWO_PARTS.fullmatch(text)):
+            return []
+        name, joint, part = found.groups()
+        return [
+            replace(candidate, trimmed=True)
+            for candidate in self._spelt(name)
+            if candidate.spelling != "binary"
+            and any(entry.names_of_type("binary") for entry in candidate.tool)
+            and (
+                (joint == " " and part.islower())
+                or any(text.casefold() in entry.description.casefold() for entry in candidate.tool)
+            )
+        ]
 
     def misspelt(self, text: str) -> list[Candidate]:
         """Return the tools whose name is a slip of the pen away. Other digits make another tool, not a slip."""

@@ -1,6 +1,7 @@
 """Keeping each paper's result beside the output until the run ends, so that an interrupted run can resume."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,12 +19,10 @@ from kbner.progress import log
 
 @contextmanager
 def journal_for(out: Path | None) -> Iterator["Journal"]:
-    """Yield the journal of an output, and delete it once the block succeeds. A pipe has nothing to resume."""
-    if out is None or out == Path("-") or (out.exists() and not (out.is_file() or out.is_dir())):
+    """Yield the journal of an output, and delete it once the block succeeds."""
+    if (folder := _folder_beside(out)) is None:
         yield Journal(None)
         return
-    # Hidden, so that it is never read as input.
-    folder = out.resolve().with_name(f".{out.resolve().name}.unfinished")
     journal = Journal(folder)
     try:
         yield journal
@@ -38,6 +37,16 @@ def journal_for(out: Path | None) -> Iterator["Journal"]:
     shutil.rmtree(folder, ignore_errors=True)
     if journal.reused:
         log.info("%s documents were taken from an interrupted run.", f"{journal.reused:,}")
+
+
+def _folder_beside(out: Path | None) -> Path | None:
+    """Name a hidden folder, which is never read as input. A pipe has none, nor has a folder in a read-only one."""
+    if out is None or out == Path("-"):
+        return None
+    real = out.resolve()
+    if out.exists() and not ((out.is_file() or out.is_dir()) and os.access(real.parent, os.W_OK)):
+        return None
+    return real.parent / f".{real.name}.unfinished"
 
 
 class Journal:

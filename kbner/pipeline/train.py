@@ -79,6 +79,8 @@ def train(
     with workspace(Path(out), identity, MANIFEST) as (work, result):
         monitor = DevMonitor(dev_documents, joins_training=not data.dev, file=work / "progress.json")
         link_kinds = learn_link_kinds(data.main_documents, snapshot) if snapshot else {}
+        if snapshot:
+            log.info("Labels that link to the knowledge base: %s.", ", ".join(link_kinds) or "none")
         recorder = BaselineRecorder(monitor, link_kinds, work / "baseline.json")
         model = Fitting(recipe, encoder, snapshot, work / "vectors", work).run(data, recorder)
         scores = monitor.latest()["scores"]

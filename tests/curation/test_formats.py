@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -12,6 +13,7 @@ from rattler import MatchSpec
 
 from kbner.errors import UsageError
 from kbner.report.conda import conda_version
+from kbner.report.roles import load_roles
 from tests.curation.papers import paper, write
 
 
@@ -128,3 +130,14 @@ def test_micromamba_solves_the_environment_from_a_local_channel(tmp_path):
     done = subprocess.run(["micromamba", "create", "-f", "environment.yml", *options], capture_output=True, check=True)
     chosen = {package["name"]: package["version"] for package in json.loads(done.stdout)["actions"]["LINK"]}
     assert chosen == {"bioconductor-limma": "3.1", **{name: versions[0] for name, versions in offered.items()}}
+
+
+def test_the_manuals_examples_work(request):
+    manual = (request.config.rootpath / "docs" / "outputs.md").read_text(encoding="utf-8")
+    examples = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
+    with closing(sqlite3.connect(write("sqlite", Path("out.db"), paper()))) as db:
+        assert all(db.execute(query).fetchall() for query in examples["sql"].split(";")[:-1])
+    Path("roles.toml").write_text(examples["toml"])
+    assert load_roles(Path("roles.toml")).of_label("Kit_RNA") == "tool"
+    written = write("conda", Path("e.yml"), paper()).read_text().splitlines()
+    assert set(examples["yaml"].splitlines()) <= set(written)

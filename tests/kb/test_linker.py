@@ -57,6 +57,7 @@ def links(snapshot, marked, labels=LABELS):
         ("We ran [Tool Bowtie 2], a gapped aligner.", ["bioconda:bowtie2"]),
         ("The index came from [Tool bowtie2-build].", ["bioconda:bowtie2"]),
         ("[Tool Trimomatic] cut adapters and poor bases from the Illumina reads.", ["biotools:trimmomatic"]),
+        ("A compact index came from [Tool bowtie2 inspect].", ["bioconda:bowtie2"]),
         ("We ran [Tool umitools].", ["bioconda:umitools"]),
         ("We ran [Tool umi_tools].", ["bioconda:umi_tools"]),
         ("Protein folds and residue contacts came from [Tool QSA].", ["biotools:qsa"]),
@@ -75,6 +76,7 @@ def test_a_name_links_to_its_tool(crowded, marked, expected):
     [
         "We ran [Tool UMI-tools].",
         "We ran [Tool Trimomatic].",
+        "[Tool Bowtie2-Fusion] is a gapped aligner with a compact index.",
         "[Tool Bowtie3] is a gapped aligner with a compact index.",
         "Questionnaires were scored in [Tool QSA].",
         "We used [Tool LUMEN].",
@@ -95,6 +97,12 @@ def test_plain_words_are_never_linked(crowded):
 
 def test_a_short_list_is_trusted_without_context():
     assert links(Snapshot.of_entries(ENTRIES, "short"), "We used [Tool QSA].") == [["biotools:qsa"]]
+
+
+def test_a_short_lists_aliases_and_binaries_link():
+    names = (Name("Kelp Counter"), Name("KC", "alias"), Name("tally2", "binary"))
+    snapshot = Snapshot.of_entries([Entry("lab", "7", names, description="Counts fronds")], "short")
+    assert links(snapshot, "[Tool KC], [Tool tally2], [Tool kelp counter software]") == [["lab:7"]] * 3
 
 
 def test_context_anywhere_in_the_paper_serves_every_occurrence(crowded):
