@@ -18,6 +18,12 @@ def _no_ambient_knowledge_base(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _short_relation_training(monkeypatch):
+    """Most tests train a model for some other purpose, and need not wait for good relations."""
+    monkeypatch.setattr("kbner.relations.training._PAIR_EPOCHS", 1)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("KBNER_DATA"):
@@ -53,5 +59,5 @@ def toy_corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_model(tmp_path_factory, tiny_encoder, toy_db, toy_corpus):
     folder = tmp_path_factory.mktemp("tiny") / "model"
-    kbner.train(toy_corpus, folder, db=toy_db, encoder=tiny_encoder, epochs=40, dropout=0.1)
+    kbner.train(toy_corpus, folder, db=toy_db, encoder=tiny_encoder, epochs=40, dropout=0.1, relation_epochs=10)
     return folder

@@ -76,6 +76,7 @@ def fail_if_skipped(documents: "Inputs") -> None:
 )
 @sections_option
 @threshold_option()
+@click.option("--keep-mentions", is_flag=True, help="Take the inputs' own mentions, and find only relations and links.")
 @link_option
 @roles_option
 @device_option
@@ -88,12 +89,13 @@ def command(
     out: Path | None,
     sections: str | None,
     threshold: float,
+    keep_mentions: bool,
     link: dict[str, list[str]],
     roles: Path | None,
     device: str,
     precision: str,
 ) -> None:
-    """Find the mentions in papers, and link them to the knowledge base.
+    """Find the mentions and relations in papers, and link them to the knowledge base.
 
     An INPUT is a paper in JATS, TEI, PDF, BioC, Markdown or text, a JSONL file, a PMC id, a folder of files, or - for
     standard input. One that cannot be read is named and skipped, and the exit code is then 1. With --out, the same
@@ -105,15 +107,22 @@ def command(
     from kbner.pipeline.outputs import document_writer, format_for
     from kbner.report.roles import load_roles
 
-    documents = Inputs(inputs, sections)
+    documents = Inputs(inputs, sections, annotated=keep_mentions)
     chosen_format, chosen_roles = output_format or format_for(out), load_roles(roles)
     loaded = load(model, db=db, link=link, device=device, precision=precision)
     done = mentions = linked = 0
     with (
         journal_for(out) as journal,
-        document_writer(chosen_format, out, roles=chosen_roles, labels=loaded.labels, count=documents.count) as write,
+        document_writer(
+            chosen_format,
+            out,
+            roles=chosen_roles,
+            labels=loaded.labels,
+            relation_types=loaded.relation_types,
+            count=documents.count,
+        ) as write,
     ):
-        extract = journal.extractor(loaded, model, threshold)
+        extract = journal.extractor(loaded, model, threshold, keep_mentions=keep_mentions)
         for document in track(documents, "Extracting", documents.count):
             result = extract(document)
             try:

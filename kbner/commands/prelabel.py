@@ -88,7 +88,8 @@ def command(
         is_named = click.get_current_context().get_parameter_source("db") is ParameterSource.COMMANDLINE
         loaded = load(model, db=db if is_named else None, device=device, precision=precision)
         suggester = ModelSuggester(loaded, threshold)
-    with document_writer(output_format, out, labels=suggester.labels) as write:
+    relation_types = loaded.relation_types if model else []
+    with document_writer(output_format, out, labels=suggester.labels, relation_types=relation_types) as write:
         selection = select_passages(track(documents, "Labelling", documents.count), suggester, limit=limit, done=texts)
         if not selection.passages:
             extract.fail_if_skipped(documents)

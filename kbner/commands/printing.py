@@ -1,7 +1,8 @@
 """Results on standard output."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import click
 
@@ -17,6 +18,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left
     for line in lines:
         cells = (cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(line))
         click.echo("  ".join(cells).rstrip())
+
+
+def print_scores(scores: Mapping[str, Any]) -> None:
+    from kbner.evaluation.scores import score_tables
+
+    for number, table in enumerate(score_tables(scores)):
+        click.echo("\n" * bool(number), nl=False)
+        print_table(*table)
 
 
 def _cell(value: object) -> str:

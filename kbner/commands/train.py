@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from kbner.commands import options
-from kbner.commands.printing import print_json, print_table
+from kbner.commands.printing import print_json, print_scores
 from kbner.errors import UsageError
 
 
@@ -37,7 +37,7 @@ from kbner.errors import UsageError
 )
 @click.option(
     "--transfer",
-    type=click.Choice(["converted", "silver", "encoder"]),
+    type=click.Choice(["converted", "silver", "encoder", "negatives"]),
     help="How corpora after the first help.  [default: converted]",
 )
 @click.option(
@@ -76,7 +76,6 @@ def command(
     chosen_db = options.optional_db(db, no_kb)
     label_maps = dict(_label_map(item, corpora) for item in maps)
 
-    from kbner.evaluation.scores import score_table
     from kbner.pipeline.train import train
 
     given = {name: value for name, value in settings.items() if value is not None}
@@ -86,7 +85,7 @@ def command(
         return
     for scores in model.card["scores"].values():
         click.echo(f"On {scores['on']}:")
-        print_table(*score_table(scores))
+        print_scores(scores)
     click.echo(f"Saved the model in {out}. Next: kbner extract {out} paper.txt")
 
 

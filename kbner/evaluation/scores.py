@@ -6,7 +6,7 @@ matched at most once, so one long prediction cannot claim several gold mentions.
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -48,6 +48,7 @@ class Scores:
 
     labels: Mapping[str, Counts]
     apart: frozenset[str] = frozenset()
+    relations: "Scores | None" = None
 
     @property
     def overall(self) -> Counts:
@@ -56,8 +57,8 @@ class Scores:
     def rows(self) -> list[tuple[str, Counts]]:
         return [*sorted(self.labels.items()), (OVERALL, self.overall)]
 
-    def to_json(self) -> dict[str, dict[str, dict[str, float]]]:
-        return {
+    def to_json(self) -> dict[str, Any]:
+        mentions = {
             mode: {
                 label: {
                     "p": round(counts.precision(mode), 1),
@@ -70,20 +71,17 @@ class Scores:
             }
             for mode in MODES
         }
+        return {**mentions, **({"relations": self.relations.to_json()} if self.relations else {})}
 
 
-def score_table(scores: Mapping[str, Any]) -> tuple[list[str], list[list[object]]]:
-    """Lay out the result of `Scores.to_json` as a header and rows."""
-    header = ["Label", "Gold", "Predicted", "Strict P", "R", "F1", "Relaxed P", "R", "F1"]
-    return header, [
-        [
-            label,
-            row["gold"],
-            row["predicted"],
-            *(scores[mode][label][key] for mode in MODES for key in ("p", "r", "f1")),
-        ]
-        for label, row in scores["strict"].items()
-    ]
+def score_tables(scores: Mapping[str, Any], heading: str = "Label") -> Iterator[tuple[list[str], list[list[object]]]]:
+    """Lay out the result of `Scores.to_json` as a header and rows, and again for its relations."""
+    header = [heading, "Gold", "Predicted", "Strict P", "R", "F1", "Relaxed P", "R", "F1"]
+    keys = [(mode, key) for mode in MODES for key in ("p", "r", "f1")]
+    rows = scores["strict"].items()
+    yield header, [[name, row["gold"], row["predicted"], *(scores[m][name][k] for m, k in keys)] for name, row in rows]
+    if "relations" in scores:
+        yield from score_tables(scores["relations"], "Relation")
 
 
 def score(pairs: Iterable[tuple[Document, Document]], *, labels: Collection[str] | None = None) -> Scores:

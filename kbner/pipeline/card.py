@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from kbner.evaluation.scores import score_table
+from kbner.evaluation.scores import score_tables
 from kbner.pipeline.model import Model
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#]")
@@ -55,7 +55,8 @@ def _sections(card: Mapping[str, Any], heading: str) -> Iterator[str]:
         yield from ("None: no documents were kept apart.", "")
     for result in card["scores"].values():
         yield from (f"On {result['on']}, in percent:", "")
-        yield from _table(*score_table(result))
+        for table in score_tables(result):
+            yield from _table(*table)
 
 
 def _table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from kbner.document import Document
@@ -71,6 +71,7 @@ def recorded_baseline(model: Model) -> list[Reading]:
 
 
 def read_papers(model: Model, documents: Iterable[Document]) -> list[Reading]:
+    model = replace(model, relaters=())
     return [Reading.of(model.extract(document), model.link_kinds) for document in documents]
 
 

@@ -23,8 +23,11 @@ def ensemble(models: Sequence[PathArgument], out: PathArgument, *, db: Knowledge
     members = []
     for folder in track(models, "Loading models"):
         model = load(folder)
-        taggers = [replace(t, encoder=encoders.setdefault(t.encoder.fingerprint(), t.encoder)) for t in model.taggers]
-        members.append(replace(model, taggers=taggers))
+        own = dict.fromkeys(part.encoder for part in (*model.taggers, *model.relaters))
+        shared = {encoder: encoders.setdefault(encoder.fingerprint(), encoder) for encoder in own}
+        taggers = [replace(tagger, encoder=shared[tagger.encoder]) for tagger in model.taggers]
+        relaters = [replace(relater, encoder=shared[relater.encoder]) for relater in model.relaters]
+        members.append(replace(model, taggers=taggers, relaters=relaters))
     snapshots = {model.snapshot.fingerprint: model.snapshot for model in members if model.snapshot}
     if db is None and len(snapshots) > 1:
         raise UsageError("These models were trained with different knowledge bases. Give --db for the one to keep.")
@@ -34,6 +37,7 @@ def ensemble(models: Sequence[PathArgument], out: PathArgument, *, db: Knowledge
         mean_weights([model.repeat_weights for model in members]),
         {"members": [card for model in members for card in model.card.get("members", [model.card])]},
         merge_link_kinds(model.link_kinds for model in members),
+        [relater for model in members for relater in model.relaters],
     )
     if db is not None:
         combined = combined.with_knowledge_base(db)

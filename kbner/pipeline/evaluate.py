@@ -1,11 +1,13 @@
 """`kbner.evaluate`: scoring one set of annotations against another."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from kbner.corpus.annotated import read_annotated
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError
+from kbner.evaluation.relations import score_relations
 from kbner.evaluation.scores import Scores, score
 from kbner.progress import log
 
@@ -14,10 +16,11 @@ _ADVICE = "Extract from the gold corpus's own texts."
 
 def evaluate(gold: str | Path, predicted: str | Path, *, labels: Collection[str] | None = None) -> Scores:
     """Score the documents under two paths. A gold document with no prediction counts as all missed."""
-    scores = score(read_pairs(gold, predicted), labels=labels)
-    if unknown := set(labels or ()) - scores.labels.keys():
+    pairs = read_pairs(gold, predicted)
+    mentions, relations = score(pairs, labels=labels), score_relations(pairs, types=labels)
+    if unknown := set(labels or ()) - mentions.labels.keys() - relations.labels.keys():
         raise UsageError(f"No mention is labelled {', '.join(sorted(unknown))}. Check the spelling in --labels.")
-    return scores
+    return replace(mentions, relations=relations if relations.labels else None)
 
 
 def read_pairs(gold: str | Path, predicted: str | Path) -> list[tuple[Document, Document]]:

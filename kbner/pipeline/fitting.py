@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kbner.corpus.dataset import Documents
+from kbner.corpus.negatives import negative_passages
 from kbner.encoding.device import Device
 from kbner.encoding.encoder import Encoder
 from kbner.encoding.words import split_words
@@ -24,6 +25,8 @@ from kbner.progress import log, track
 
 LEAST_DOCUMENTS_FOR_HOLDOUT = 5
 _MAX_HELD_OUT = 100
+# More negative text than this many times the main corpus would cost encoding time and hardly be read.
+_NEGATIVE_TEXT_RATIO = 5
 
 # Called after each epoch of the last stage, with the model as it stands, the schedule, the epoch and its mean loss.
 Watcher = Callable[[Model, Schedule, int, float], None]
@@ -46,6 +49,14 @@ def held_out(data: TrainingData, recipe: Recipe) -> Documents:
     return (*chance.sample(annotated, count), *chance.sample(empty, round(share * len(empty))))
 
 
+def extra_parts(data: TrainingData, recipe: Recipe) -> Sequence[Part]:
+    """Return the extra corpora as the recipe uses them."""
+    if recipe.transfer != "negatives":
+        return data.extra
+    budget = _NEGATIVE_TEXT_RATIO * sum(len(document.text) for document in data.main_documents) // len(data.extra)
+    return [replace(part, documents=negative_passages(part.documents, budget)) for part in data.extra]
+
+
 @dataclass(frozen=True, slots=True)
 class Fitting:
     """`encoder` is changed in place by any recipe that trains it."""
@@ -63,7 +74,7 @@ class Fitting:
     def run(self, data: TrainingData, watcher: Watcher | None = None) -> Model:
         late = held_out(data, self.recipe)
         examples = _examples(data.main, Role.MAIN, late)
-        extra = _examples(data.extra, Role.EXTRA)
+        extra = _examples(extra_parts(data, self.recipe), Role.EXTRA)
         if extra and self.recipe.transfer == "encoder":
             log.info("Fine-tuning the encoder on %s first.", ", ".join(part.name for part in data.extra))
             recipe = self.recipe.for_first_stage()

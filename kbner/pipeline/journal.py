@@ -5,7 +5,6 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 from kbner import __version__
@@ -55,14 +54,19 @@ class Journal:
         self.resumed = bool(folder and folder.is_dir())
         self.reused = 0
 
-    def extractor(self, model: Model, model_folder: Path, threshold: float) -> Callable[[Document], Document]:
+    def extractor(
+        self, model: Model, model_folder: Path, threshold: float, *, keep_mentions: bool = False
+    ) -> Callable[[Document], Document]:
         """Return a function that extracts, or reuses what the same model and settings found in the same document."""
-        extract = partial(model.extract, threshold=threshold)
+
+        def extract(document: Document) -> Document:
+            return model.link(model.relate(document)) if keep_mentions else model.extract(document, threshold=threshold)
+
         weights = [(file.name, file.stat().st_mtime_ns) for file in sorted(model_folder.rglob("*.safetensors"))]
         knowledge = model.snapshot and model.snapshot.fingerprint
         devices = [str(tagger.encoder.device) for tagger in model.taggers]
         folder = self._folder
-        run = digest(__version__, weights, model.card, knowledge, model.link_kinds, threshold, devices)
+        run = digest(__version__, weights, model.card, knowledge, model.link_kinds, threshold, keep_mentions, devices)
         if folder is None:
             return extract
 

@@ -16,6 +16,7 @@ from kbner.ner.decode import decode
 from kbner.ner.tagger import Tagger, vote
 from kbner.pipeline.sources import KnowledgeSource, snapshot_of
 from kbner.progress import log
+from kbner.relations.relater import Reading, Relater, vote_on_relations
 from kbner.report.roles import load_roles
 
 
@@ -31,24 +32,36 @@ class Model:
     repeat_weights: Mapping[str, float] = field(repr=False)
     card: Mapping[str, Any] = field(default_factory=dict)
     link_kinds: LinkKinds = field(default_factory=dict, repr=False)
+    relaters: Sequence[Relater] = field(default=(), repr=False)
 
     @property
     def labels(self) -> list[str]:
         return sorted({label for tagger in self.taggers for label in tagger.channels.labels})
 
+    @property
+    def relation_types(self) -> list[str]:
+        return sorted({kind.name for relater in self.relaters for kind in relater.schema.types})
+
     def extract(self, text: str | Document, *, threshold: float = DEFAULT_THRESHOLD) -> Document:
-        """Return the document with the mentions found in it and their links, in place of any annotations it had."""
+        """Return the document with the mentions, relations and links found in it, in place of any annotations it had."""
         if not 0 < threshold <= 1:
             raise UsageError(f"The threshold is {threshold}. Give a number above 0 and at most 1.")
         document = Document("text", text) if isinstance(text, str) else text
         words = split_words(document.mined_text)
-        channels, probabilities = vote(self.taggers, words, document.title, self.snapshot)
+        readings = [Reading(relater, words) for relater in self.relaters]
+        listeners = [reading.overhear for reading in readings]
+        channels, probabilities = vote(self.taggers, words, document.title, self.snapshot, listeners)
         mentions = decode(
             probabilities, channels.labels, words, threshold=threshold, repeat_weights=self.repeat_weights
         )
         # A mention that bridged a skipped stretch would quote the blanks that stand in for it.
         kept = tuple(mention for mention in mentions if document.text.startswith(mention.text, mention.start))
-        return self.link(replace(document, mentions=kept, relations=()))
+        return self.link(vote_on_relations(readings, replace(document, mentions=kept, relations=())))
+
+    def relate(self, document: Document) -> Document:
+        """Return the document with the relations found between its mentions, whoever found those."""
+        words = split_words(document.mined_text)
+        return vote_on_relations([Reading(relater, words) for relater in self.relaters], document)
 
     def link(self, document: Document) -> Document:
         """Return the document with its mentions linked, whoever found them."""

@@ -24,18 +24,23 @@ from kbner.pipeline.card import render_card
 from kbner.pipeline.model import Model
 from kbner.pipeline.sources import ENCODER_FOLDER, MANIFEST, WORK_FOLDER, KnowledgeSource, PathArgument
 from kbner.progress import log
+from kbner.relations.markers import MarkerHead, MarkerHeadShape
+from kbner.relations.pair_head import PairHead, PairHeadShape
+from kbner.relations.relater import Relater
+from kbner.relations.schema import RelationSchema
 
 FORMAT_VERSION = 1
 SNAPSHOT_FILE = "names.json"
 
 
 def save_model(model: Model, folder: Path) -> None:
-    encoders = list(dict.fromkeys(tagger.encoder for tagger in model.taggers))
+    encoders = list(dict.fromkeys(part.encoder for part in (*model.taggers, *model.relaters)))
     for index, encoder in enumerate(encoders):
         encoder.save(folder / _numbered(ENCODER_FOLDER, index))
-    for index, tagger in enumerate(model.taggers):
-        weights = {name: tensor.cpu().contiguous() for name, tensor in tagger.head.state_dict().items()}
-        save_file(weights, folder / _head_file(index))
+    for name, parts in (("head", model.taggers), ("relations", model.relaters)):
+        for index, part in enumerate(parts):
+            weights = {key: tensor.cpu().contiguous() for key, tensor in part.head.state_dict().items()}
+            save_file(weights, folder / _weights_file(name, index))
     if model.snapshot:
         model.snapshot.save(folder / SNAPSHOT_FILE)
     (folder / "README.md").write_text(render_card(model), encoding="utf-8")
@@ -51,6 +56,15 @@ def save_model(model: Model, folder: Path) -> None:
                 "match_scheme": asdict(tagger.match_scheme) if tagger.match_scheme else None,
             }
             for tagger in model.taggers
+        ],
+        "relaters": [
+            {
+                "encoder": encoders.index(relater.encoder),
+                "method": "pairs" if isinstance(relater.head, PairHead) else "markers",
+                "head": asdict(relater.head.shape),
+                "schema": asdict(relater.schema),
+            }
+            for relater in model.relaters
         ],
         "has_snapshot": model.snapshot is not None,
         "repeat_weights": model.repeat_weights,
@@ -107,13 +121,17 @@ def _read(folder: Path, device: Device) -> Model:
         encoders.append(Encoder.load(str(location), device, record["window"]))
         encoders[-1].layers = record["layers"]
     taggers = [
-        _read_tagger(record, folder / _head_file(index), encoders[record["encoder"]])
+        _read_tagger(record, folder / _weights_file("head", index), encoders[record["encoder"]])
         for index, record in enumerate(manifest["taggers"])
+    ]
+    relaters = [
+        _read_relater(record, folder / _weights_file("relations", index), encoders[record["encoder"]])
+        for index, record in enumerate(manifest["relaters"])
     ]
     if not taggers or (any(tagger.match_scheme for tagger in taggers) and not manifest["has_snapshot"]):
         raise ValueError(f"{MANIFEST} contradicts itself")
     snapshot = Snapshot.load(folder / SNAPSHOT_FILE) if manifest["has_snapshot"] else None
-    return Model(taggers, snapshot, manifest["repeat_weights"], manifest["card"], manifest["link_kinds"])
+    return Model(taggers, snapshot, manifest["repeat_weights"], manifest["card"], manifest["link_kinds"], relaters)
 
 
 def _read_tagger(record: dict[str, Any], weights: Path, encoder: Encoder) -> Tagger:
@@ -128,9 +146,19 @@ def _read_tagger(record: dict[str, Any], weights: Path, encoder: Encoder) -> Tag
     return Tagger(encoder, head.to(encoder.device.torch_device), channels, scheme)
 
 
+def _read_relater(record: dict[str, Any], weights: Path, encoder: Encoder) -> Relater:
+    shape = record["head"]
+    head = PairHead(PairHeadShape(**shape)) if record["method"] == "pairs" else MarkerHead(MarkerHeadShape(**shape))
+    head.load_state_dict(load_file(weights))
+    schema = RelationSchema.from_json(record["schema"])
+    if (len(schema.labels), len(schema.types)) != (head.shape.labels, head.shape.types):
+        raise ValueError(f"{weights.name} does not fit its labels")
+    return Relater(encoder, head.to(encoder.device.torch_device), schema)
+
+
 def _numbered(name: str, index: int) -> str:
     return f"{name}-{index + 1}" if index else name
 
 
-def _head_file(index: int) -> str:
-    return f"{_numbered('head', index)}.safetensors"
+def _weights_file(name: str, index: int) -> str:
+    return f"{_numbered(name, index)}.safetensors"

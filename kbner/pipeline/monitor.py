@@ -3,11 +3,12 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from kbner.document import Document
+from kbner.evaluation.relations import score_relations
 from kbner.evaluation.scores import score
 from kbner.files import write_json
 from kbner.ner.schedule import Schedule
@@ -19,7 +20,8 @@ _REPORTS = 6
 
 def score_model(model: Model, documents: Sequence[Document], description: str) -> dict[str, Any]:
     """Return scores in the form that a model card keeps."""
-    scores = score((document, model.extract(document)) for document in track(documents, "Scoring"))
+    pairs = [(document, model.extract(document)) for document in track(documents, "Scoring")]
+    scores = replace(score(pairs), relations=score_relations(pairs) if model.relaters else None)
     return {"on": description, **scores.to_json()}
 
 

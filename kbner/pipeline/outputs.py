@@ -75,15 +75,22 @@ def text_output(out: Path | None, *, for_spreadsheet: bool = False) -> Iterator[
 
 @contextmanager
 def document_writer(
-    format: str, out: Path | None, *, roles: Roles | None = None, labels: Iterable[str] = (), count: int | None = None
+    format: str,
+    out: Path | None,
+    *,
+    roles: Roles | None = None,
+    labels: Iterable[str] = (),
+    relation_types: Iterable[str] = (),
+    count: int | None = None,
 ) -> Iterator[Callable[[Document], None]]:
     """Yield a function that writes one document. Nothing appears at `out` unless the block succeeds.
 
-    `labels` are offered to annotators. `count`, the number of documents if it is known, lets a wrong call fail early.
+    `labels` and `relation_types` are offered to annotators. `count`, the number of documents, lets a wrong call fail
+    early.
     """
     out = None if out == Path("-") else out
     if format not in _CARD_FORMATS:
-        with open_writer(format, out, labels=labels) as write:
+        with open_writer(format, out, labels=labels, relation_types=relation_types) as write:
             yield write
         return
     chosen = roles or load_roles()

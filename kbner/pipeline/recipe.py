@@ -12,7 +12,7 @@ from kbner.ner.settings import Settings
 # Raise this when the same recipe would give other predictions, so that stored runs and checkpoints are not reused.
 METHOD_VERSION = 1
 
-Transfer = Literal["converted", "silver", "encoder"]
+Transfer = Literal["converted", "silver", "encoder", "negatives"]
 RelationMethod = Literal["pairs", "markers", "none"]
 RELATION_SETTINGS = ("relations", "relation_epochs")
 

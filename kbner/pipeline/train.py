@@ -19,7 +19,8 @@ from kbner.pipeline.fitting import Fitting, held_out, load_encoder
 from kbner.pipeline.model import Model
 from kbner.pipeline.model_folder import save_model
 from kbner.pipeline.monitor import DevMonitor, score_model
-from kbner.pipeline.recipe import METHOD_VERSION, Recipe
+from kbner.pipeline.recipe import METHOD_VERSION, Recipe, digest
+from kbner.pipeline.relation_fitting import fit_relaters
 from kbner.pipeline.sources import MANIFEST, KnowledgeSource, PathArgument, display_name, snapshot_of
 from kbner.pipeline.workspace import require_new_or_unfinished, workspace
 from kbner.progress import log
@@ -73,6 +74,7 @@ def train(
         "method": METHOD_VERSION,
         "encoder": encoder.fingerprint(),
         "corpus": data.fingerprint(),
+        "corpus's relations": digest([list(map(repr, document.relations)) for document in data.main_documents]),
         "dev": len(dev_documents),
         "knowledge base": snapshot and snapshot.fingerprint,
     }
@@ -83,7 +85,10 @@ def train(
             log.info("Labels that link to the knowledge base: %s.", ", ".join(link_kinds) or "none")
         recorder = BaselineRecorder(monitor, link_kinds, work / "baseline.json")
         model = Fitting(recipe, encoder, snapshot, work / "vectors", work).run(data, recorder)
+        model = replace(model, relaters=fit_relaters(data, recipe, encoder, work / "vectors", work))
         scores = monitor.latest()["scores"]
+        if data.dev and model.relaters:
+            scores["dev"] = score_model(model, data.dev, scores["dev"]["on"])
         if data.test:
             scores["test"] = score_model(model, data.test, f"{len(data.test)} test documents")
         vocabulary = VocabularyRecord.of(encoder.model.config)
@@ -97,6 +102,7 @@ def train(
                 **{name: value for name, value in asdict(recipe).items() if name != "encoder"},
                 **monitor.latest()["schedule"],
                 "match_features": recipe.match_features and snapshot is not None,
+                "relations": recipe.relations if model.relaters else "none",
                 "window": encoder.windower.size,
                 "device": str(encoder.device),
             },
@@ -104,7 +110,8 @@ def train(
             "baseline": recorder.recorded(),
         }
         taggers = [replace(tagger, stored_vectors=None) for tagger in model.taggers]
-        model = replace(model, taggers=taggers, card=card, link_kinds=link_kinds)
+        relaters = [replace(relater, stored_vectors=None) for relater in model.relaters]
+        model = replace(model, taggers=taggers, relaters=relaters, card=card, link_kinds=link_kinds)
         save_model(model, result)
     return model
 
@@ -114,7 +121,9 @@ def _describe(data: TrainingData, dev: Documents) -> None:
     mentions = sum(len(document.mentions) for document in documents)
     labels = {mention.label for document in documents for mention in document.mentions}
     log.info("Corpus: %s documents, %s mentions, %d labels.", f"{len(documents):,}", f"{mentions:,}", len(labels))
-    for reason, count in count_out_of_reach([(document, split_words(document.text)) for document in documents]).items():
+    for reason, count in count_out_of_reach(
+        [(document, split_words(document.mined_text)) for document in documents]
+    ).items():
         log.info("%d of them (%.1f %%) %s.", count, 100 * count / mentions, reason)
     if not dev:
         log.info("No documents are kept apart, so there will be no dev scores. Give --dev for some.")

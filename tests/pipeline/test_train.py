@@ -40,7 +40,7 @@ def interrupt_after(monkeypatch, steps):
 def test_a_seed_repeats_exactly_and_a_resumed_run_equals_an_unbroken_one(
     monkeypatch, tiny_encoder, toy_corpus, finetune
 ):
-    settings = {"encoder": tiny_encoder, "finetune": finetune, "epochs": 3, "seed": 7}
+    settings = {"encoder": tiny_encoder, "finetune": finetune, "epochs": 3, "relation_epochs": 1, "seed": 7}
     whole = kbner.train(toy_corpus, "whole", **settings)
     kbner.train(toy_corpus, "other", **settings | {"seed": 8})
     taken = interrupt_after(monkeypatch, 6)
@@ -63,7 +63,7 @@ def test_a_seed_repeats_exactly_and_a_resumed_run_equals_an_unbroken_one(
 def test_a_killed_process_resumes_to_the_same_weights(tiny_encoder, toy_corpus):
     program = (
         "import sys, kbner; from kbner.encoding import loop; loop.SECONDS_BETWEEN_CHECKPOINTS = 0;"
-        "kbner.train(sys.argv[1], 'killed', encoder=sys.argv[2], epochs=40)"
+        "kbner.train(sys.argv[1], 'killed', encoder=sys.argv[2], epochs=20, relation_epochs=1)"
     )
     with subprocess.Popen([sys.executable, "-c", program, toy_corpus, tiny_encoder]) as process:
         while process.poll() is None and not list(Path().glob("killed/.training/*.safetensors")):
@@ -71,7 +71,7 @@ def test_a_killed_process_resumes_to_the_same_weights(tiny_encoder, toy_corpus):
         process.kill()
     assert not Path("killed", "kbner.json").exists()
     for folder in ("killed", "whole"):
-        kbner.train(toy_corpus, folder, encoder=tiny_encoder, epochs=40)
+        kbner.train(toy_corpus, folder, encoder=tiny_encoder, epochs=20, relation_epochs=1)
     assert weights("killed") == weights("whole")
 
 

@@ -15,6 +15,7 @@ from kbner.ner.head import Head, HeadShape
 from kbner.ner.loss import path_loss
 from kbner.ner.schedule import CROP_WORDS, Schedule
 from kbner.pipeline.comparison.bench import Bench, Task
+from kbner.pipeline.fitting import extra_parts
 
 # A training step costs this many of the encoder's forward passes: with its weights trained, and with only some rows.
 _FINETUNING_PASSES = 4.5
@@ -48,7 +49,7 @@ def expected_seconds(tasks: Sequence[Task], bench: Bench) -> float:
         if encoder not in speeds:
             speeds[encoder] = _measure(encoder, task)
         speed = speeds[encoder]
-        extra_documents = tuple(document for part in data.extra for document in part.documents)
+        extra_documents = tuple(document for part in extra_parts(data, recipe) for document in part.documents)
         main, extra = words(data.main_documents), words(extra_documents)
         copies = main * recipe.augment
         unit = speed.words_per_window if recipe.updates_encoder else CROP_WORDS
