@@ -46,10 +46,8 @@ def link_folds(corpus):
 
 def extend(name, db, encoder):
     output, seconds, megabytes = kbner(name, "extend-vocab", "--db", db, "--encoder", encoder, "--out", name, "--json")
-    report = json.loads(output)
-    print(
-        f"extend-vocab, {encoder}: {report['added']:,} of {report['names']:,} names, {seconds:.1f} s, {megabytes:.0f} MB"
-    )
+    report, cost = json.loads(output), f"{seconds:.1f} s, {megabytes:.0f} MB"
+    print(f"extend-vocab, {encoder}: {report['added']:,} of {report['names']:,} names, {cost}")
 
 
 def scored(name, fold, *options):

@@ -16,8 +16,8 @@ from kbner.commands.printing import print_json, print_scores
 def command(gold: Path, predicted: Path, labels: tuple[str, ...] | None, as_json: bool) -> None:
     """Score predicted mentions and relations against gold ones.
 
-    Each side is an annotated file or folder, such as brat or JSONL. Strict needs the same label and offsets; relaxed, the same label and
-    an overlap.
+    Each side is an annotated file or folder, such as brat or JSONL. Strict needs the same label and offsets;
+    relaxed, the same label and an overlap.
     """
     from kbner.pipeline.evaluate import evaluate
 

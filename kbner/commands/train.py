@@ -68,10 +68,10 @@ from kbner.errors import UsageError
 def command(
     corpora: tuple[str, ...], db: Path, no_kb: bool, out: Path, maps: tuple[str, ...], as_json: bool, **settings: Any
 ) -> None:
-    """Train a model that finds nested mentions.
+    """Train a model that finds nested mentions, and their relations.
 
-    A CORPUS is a brat folder, a JSONL file, SoftCite TEI, or `biotoflow` or `somesci`, which are fetched by DOI.
-    After an interruption, the same command resumes.
+    A CORPUS is an annotated file or folder, such as brat or JSONL, or `biotoflow` or `somesci`, which are fetched by
+    DOI. After an interruption, the same command resumes.
     """
     chosen_db = options.optional_db(db, no_kb)
     label_maps = dict(_label_map(item, corpora) for item in maps)

@@ -67,7 +67,7 @@ class Comparison:
     def verdict(self) -> list[str]:
         """Say in plain sentences what the overall relaxed F1 shows."""
         baseline, *others = self.arms
-        lines = [f"{baseline.name} scores {baseline.figures[OVERALL]['relaxed'].mean:.1f} relaxed F1."]
+        lines = [f"“{baseline.name}” scores {baseline.figures[OVERALL]['relaxed'].mean:.1f} relaxed F1."]
         for arm in others:
             difference = arm.figures[OVERALL]["relaxed"].difference
             if difference is None:
@@ -76,7 +76,7 @@ class Comparison:
                 finding = "is not clearly different from"
             else:
                 finding = "is better than" if difference.mean > 0 else "is worse than"
-            lines.append(f"{arm.name} {finding} {baseline.name}: {describe(difference)}.")
+            lines.append(f"“{arm.name}” {finding} “{baseline.name}”: {describe(difference)}.")
         return [*lines, *self.caveats]
 
 

@@ -58,7 +58,7 @@ class Scores:
         return [*sorted(self.labels.items()), (OVERALL, self.overall)]
 
     def to_json(self) -> dict[str, Any]:
-        mentions = {
+        mentions: dict[str, Any] = {
             mode: {
                 label: {
                     "p": round(counts.precision(mode), 1),

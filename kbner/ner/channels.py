@@ -59,7 +59,7 @@ def count_out_of_reach(documents: Sequence[tuple[Document, Words]]) -> Counter[s
             if (mention.label, first, end) not in placed:
                 reasons["are blank or nested too deep, and are left out"] += 1
             elif (words.starts[first], words.ends[end - 1]) != (mention.start, mention.end):
-                reasons["start or end off a word's edge, and are learnt as whole words"] += 1
+                reasons["start or end inside a word, and are learnt as whole words"] += 1
             elif mention.fragments:
                 reasons["have gaps, and are learnt as one stretch"] += 1
     return reasons

@@ -1,7 +1,7 @@
 """From tag probabilities to mentions."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.document import Mention
 from kbner.encoding.words import Words
 from kbner.ner.chain import BEGIN, INSIDE, LAST, OUTSIDE, UNIT, Scores
+from kbner.ner.habits import Habits
 from kbner.ner.repeats import Candidate, share_between_repeats
+from kbner.ner.trims import Place, trimmed_spans
 
 _WEIGHT_OF_EXACT = 0.6
 _LEAST_PROBABILITY = 0.01
@@ -19,9 +21,9 @@ def decode(
     probabilities: Scores,
     labels: Sequence[str],
     words: Words,
+    habits: Habits,
     *,
     threshold: float = DEFAULT_THRESHOLD,
-    repeat_weights: Mapping[str, float] | None = None,
 ) -> tuple[Mention, ...]:
     """Choose the likeliest spans that do not overlap within a channel.
 
@@ -29,24 +31,30 @@ def decode(
     """
     found = candidates(probabilities)
     coverage = 1 - probabilities[:, :, OUTSIDE]
-    weights = [(repeat_weights or {}).get(label, 0.0) for label in labels]
+    weights = [habits.repeat_weights.get(label, 0.0) for label in labels]
     for (channel, first, end), change in share_between_repeats(found, words, weights).items():
         found[channel, first, end] = found.get((channel, first, end), 0.0) + change
         coverage[first:end, channel] += change
 
     taken = np.zeros(coverage.shape, dtype=bool)
-    scores: dict[tuple[int, int, str], float] = defaultdict(float)
+    scores: dict[Place, float] = {}
+    labels_at: dict[tuple[int, int], list[str]] = defaultdict(list)
     for (channel, first, end), probability in sorted(found.items(), key=lambda item: (-item[1], item[0])):
         overlapping = min(max(float(coverage[first:end, channel].max()), 0.0), 1.0)
         score = max(probability, 0.0) ** _WEIGHT_OF_EXACT * overlapping ** (1 - _WEIGHT_OF_EXACT)
-        if score >= threshold and not taken[first:end, channel].any():
+        label = labels[channel]
+        if score < threshold or taken[first:end, channel].any() or (label, first, end) in scores:
+            continue
+        if habits.twins is None or all((label, other) in habits.twins for other in labels_at[first, end]):
             taken[first:end, channel] = True
-            key = (int(words.starts[first]), int(words.ends[end - 1]), labels[channel])
-            scores[key] = max(scores[key], score)
-    in_order = sorted(scores, key=lambda key: (key[0], -key[1], key[2]))
+            labels_at[first, end].append(label)
+            scores[label, first, end] = round(score, 3)
+
+    spans = trimmed_spans(list(scores), words, habits.trims)
+    in_order = sorted(zip(spans, scores, strict=True), key=lambda item: (item[0][0], -item[0][1], item[1]))
     return tuple(
-        Mention(f"T{number}", label, start, end, words.text[start:end], round(scores[start, end, label], 3))
-        for number, (start, end, label) in enumerate(in_order, 1)
+        Mention(f"T{number}", place[0], start, end, words.text[start:end], scores[place])
+        for number, ((start, end), place) in enumerate(in_order, 1)
     )
 
 

@@ -8,7 +8,8 @@ from kbner.encoding.encoder import Encoder
 from kbner.errors import UsageError
 from kbner.files import new_folder, require_empty_folder
 from kbner.kb.link_kinds import merge_link_kinds
-from kbner.pipeline.model import Model, mean_weights
+from kbner.ner.habits import Habits
+from kbner.pipeline.model import Model
 from kbner.pipeline.model_folder import load, save_model
 from kbner.pipeline.sources import KnowledgeSource, PathArgument
 from kbner.progress import track
@@ -23,8 +24,7 @@ def ensemble(models: Sequence[PathArgument], out: PathArgument, *, db: Knowledge
     members = []
     for folder in track(models, "Loading models"):
         model = load(folder)
-        own = dict.fromkeys(part.encoder for part in (*model.taggers, *model.relaters))
-        shared = {encoder: encoders.setdefault(encoder.fingerprint(), encoder) for encoder in own}
+        shared = {encoder: encoders.setdefault(encoder.fingerprint(), encoder) for encoder in model.encoders}
         taggers = [replace(tagger, encoder=shared[tagger.encoder]) for tagger in model.taggers]
         relaters = [replace(relater, encoder=shared[relater.encoder]) for relater in model.relaters]
         members.append(replace(model, taggers=taggers, relaters=relaters))
@@ -34,7 +34,7 @@ def ensemble(models: Sequence[PathArgument], out: PathArgument, *, db: Knowledge
     combined = Model(
         [tagger for model in members for tagger in model.taggers],
         next(iter(snapshots.values()), None),
-        mean_weights([model.repeat_weights for model in members]),
+        Habits.merge([model.habits for model in members]),
         {"members": [card for model in members for card in model.card.get("members", [model.card])]},
         merge_link_kinds(model.link_kinds for model in members),
         [relater for model in members for relater in model.relaters],

@@ -14,7 +14,7 @@ from kbner.encoding.words import split_words
 from kbner.errors import UsageError
 from kbner.injection.augment import NameSwapper
 from kbner.kb.snapshot import Snapshot
-from kbner.ner.repeats import learn_repeat_weights
+from kbner.ner.habits import Habits
 from kbner.ner.schedule import Role, Schedule
 from kbner.ner.training import Example, Training
 from kbner.pipeline.data import Part, TrainingData
@@ -89,8 +89,8 @@ class Fitting:
         training = Training(
             examples, self.encoder, self.recipe, snapshot=features_from, vector_folder=self.vector_folder
         )
-        weights = learn_repeat_weights((e.document, e.words) for e in examples if e.role is Role.MAIN)
-        model = Model([training.tagger], self.snapshot, weights)
+        habits = Habits.learn([(e.document, e.words) for e in examples if e.role is not Role.EXTRA])
+        model = Model([training.tagger], self.snapshot, habits)
         training.run(
             checkpoint=self.checkpoint_folder and self.checkpoint_folder / f"{name}-stage.safetensors",
             after_epoch=(lambda epoch, loss: watcher(model, training.schedule, epoch, loss)) if watcher else None,

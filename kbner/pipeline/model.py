@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
 from typing import Any, Self
 
 from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.document import Document
+from kbner.encoding.encoder import Encoder
 from kbner.encoding.words import split_words
 from kbner.errors import UsageError
 from kbner.kb.link_kinds import LinkKinds
 from kbner.kb.linker import Linker
 from kbner.kb.snapshot import Snapshot
 from kbner.ner.decode import decode
+from kbner.ner.habits import Habits
 from kbner.ner.tagger import Tagger, vote
 from kbner.pipeline.sources import KnowledgeSource, snapshot_of
 from kbner.progress import log
@@ -29,7 +30,7 @@ class Model:
 
     taggers: Sequence[Tagger] = field(repr=False)
     snapshot: Snapshot | None = field(repr=False)
-    repeat_weights: Mapping[str, float] = field(repr=False)
+    habits: Habits = field(repr=False)
     card: Mapping[str, Any] = field(default_factory=dict)
     link_kinds: LinkKinds = field(default_factory=dict, repr=False)
     relaters: Sequence[Relater] = field(default=(), repr=False)
@@ -39,11 +40,15 @@ class Model:
         return sorted({label for tagger in self.taggers for label in tagger.channels.labels})
 
     @property
+    def encoders(self) -> list[Encoder]:
+        return list(dict.fromkeys([t.encoder for t in self.taggers] + [r.encoder for r in self.relaters]))
+
+    @property
     def relation_types(self) -> list[str]:
         return sorted({kind.name for relater in self.relaters for kind in relater.schema.types})
 
     def extract(self, text: str | Document, *, threshold: float = DEFAULT_THRESHOLD) -> Document:
-        """Return the document with the mentions, relations and links found in it, in place of any annotations it had."""
+        """Return the document with the mentions, relations and links found in it, in place of any that it had."""
         if not 0 < threshold <= 1:
             raise UsageError(f"The threshold is {threshold}. Give a number above 0 and at most 1.")
         document = Document("text", text) if isinstance(text, str) else text
@@ -51,9 +56,7 @@ class Model:
         readings = [Reading(relater, words) for relater in self.relaters]
         listeners = [reading.overhear for reading in readings]
         channels, probabilities = vote(self.taggers, words, document.title, self.snapshot, listeners)
-        mentions = decode(
-            probabilities, channels.labels, words, threshold=threshold, repeat_weights=self.repeat_weights
-        )
+        mentions = decode(probabilities, channels.labels, words, self.habits, threshold=threshold)
         # A mention that bridged a skipped stretch would quote the blanks that stand in for it.
         kept = tuple(mention for mention in mentions if document.text.startswith(mention.text, mention.start))
         return self.link(vote_on_relations(readings, replace(document, mentions=kept, relations=())))
@@ -90,8 +93,3 @@ class Model:
         # A model that has never seen a knowledge base could not learn what links, so the labels' roles say.
         link_kinds = self.link_kinds or {label: {} for label in self.labels if load_roles().is_linkable(label)}
         return replace(self, snapshot=snapshot, link_kinds=link_kinds)
-
-
-def mean_weights(all_weights: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    labels = sorted({label for weights in all_weights for label in weights})
-    return {label: fmean(weights[label] for weights in all_weights if label in weights) for label in labels}

@@ -8,6 +8,7 @@ from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
+from torch import nn
 
 from kbner import __version__
 from kbner.encoding.device import Device
@@ -17,6 +18,7 @@ from kbner.files import check_format_version, require_path, write_json
 from kbner.injection.match_features import MatchScheme
 from kbner.kb.snapshot import Snapshot
 from kbner.ner.channels import Channels
+from kbner.ner.habits import Habits
 from kbner.ner.head import Head, HeadShape
 from kbner.ner.tagger import Tagger
 from kbner.ner.word_features import WORD_FEATURE_COUNT
@@ -34,13 +36,13 @@ SNAPSHOT_FILE = "names.json"
 
 
 def save_model(model: Model, folder: Path) -> None:
-    encoders = list(dict.fromkeys(part.encoder for part in (*model.taggers, *model.relaters)))
+    encoders = model.encoders
     for index, encoder in enumerate(encoders):
         encoder.save(folder / _numbered(ENCODER_FOLDER, index))
-    for name, parts in (("head", model.taggers), ("relations", model.relaters)):
-        for index, part in enumerate(parts):
-            weights = {key: tensor.cpu().contiguous() for key, tensor in part.head.state_dict().items()}
-            save_file(weights, folder / _weights_file(name, index))
+    for index, tagger in enumerate(model.taggers):
+        _save_weights(tagger.head, folder / _weights_file("head", index))
+    for index, relater in enumerate(model.relaters):
+        _save_weights(relater.head, folder / _weights_file("relations", index))
     if model.snapshot:
         model.snapshot.save(folder / SNAPSHOT_FILE)
     (folder / "README.md").write_text(render_card(model), encoding="utf-8")
@@ -67,7 +69,7 @@ def save_model(model: Model, folder: Path) -> None:
             for relater in model.relaters
         ],
         "has_snapshot": model.snapshot is not None,
-        "repeat_weights": model.repeat_weights,
+        "habits": asdict(model.habits),
         "link_kinds": model.link_kinds,
         "card": model.card,
     }
@@ -131,7 +133,9 @@ def _read(folder: Path, device: Device) -> Model:
     if not taggers or (any(tagger.match_scheme for tagger in taggers) and not manifest["has_snapshot"]):
         raise ValueError(f"{MANIFEST} contradicts itself")
     snapshot = Snapshot.load(folder / SNAPSHOT_FILE) if manifest["has_snapshot"] else None
-    return Model(taggers, snapshot, manifest["repeat_weights"], manifest["card"], manifest["link_kinds"], relaters)
+    return Model(
+        taggers, snapshot, Habits.from_json(manifest["habits"]), manifest["card"], manifest["link_kinds"], relaters
+    )
 
 
 def _read_tagger(record: dict[str, Any], weights: Path, encoder: Encoder) -> Tagger:
@@ -154,6 +158,10 @@ def _read_relater(record: dict[str, Any], weights: Path, encoder: Encoder) -> Re
     if (len(schema.labels), len(schema.types)) != (head.shape.labels, head.shape.types):
         raise ValueError(f"{weights.name} does not fit its labels")
     return Relater(encoder, head.to(encoder.device.torch_device), schema)
+
+
+def _save_weights(head: nn.Module, file: Path) -> None:
+    save_file({name: tensor.cpu().contiguous() for name, tensor in head.state_dict().items()}, file)
 
 
 def _numbered(name: str, index: int) -> str:

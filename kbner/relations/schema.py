@@ -66,4 +66,4 @@ class RelationSchema:
         """Return which types may join which labels, of shape (head labels, tail labels, types)."""
         heads = np.array([[label in kind.heads for kind in self.types] for label in self.labels])
         tails = np.array([[label in kind.tails for kind in self.types] for label in self.labels])
-        return np.logical_and(heads[:, None], tails[None])
+        return np.asarray(heads[:, None] & tails[None])

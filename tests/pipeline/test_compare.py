@@ -101,7 +101,7 @@ def test_the_figures_are_consistent(comparison):
     arms = {arm.name: arm for arm in comparison.arms}
     plain, cautious = (arms[name].figures["Overall"]["relaxed"] for name in ("plain", "cautious"))
     assert cautious.difference.mean == pytest.approx(cautious.mean - plain.mean)
-    assert comparison.verdict()[-1].startswith("cautious is worse than plain")
+    assert comparison.verdict()[-1].startswith("“cautious” is worse than “plain”")
     assert sum(figure.gold for figure in arms["plain"].novelty.values()) == comparison.gold["Overall"]
 
 
@@ -145,7 +145,7 @@ def test_the_default_arms_through_the_command(cli, tiny_encoder, toy_corpus, toy
     result = cli(*command, "--curve", 2, "--labels", "Tool, Version")
     assert "Overall F1 on Tool, Version" in result.stdout
     assert "Data" not in result.stdout
-    assert re.search(r"recommended is [a-z ]+ frozen: [+-]", result.stdout.splitlines()[-2])
+    assert re.search(r"“recommended” is [a-z ]+ “frozen”: [+-]", result.stdout.splitlines()[-2])
     arms = json.loads(Path("out", "results.json").read_text())["arms"]
     assert [list(arm["curve"]) for arm in arms] == [["2", "12"]] * 5
     settings = [json.loads(text) for (text,) in query(Path("out"), "SELECT settings FROM fits")]

@@ -37,12 +37,12 @@ class Arm:
     members: tuple[Member, ...]
     settings: Mapping[str, Any]
     threshold: float = DEFAULT_THRESHOLD
-    share_between_repeats: bool = True
+    follow_habits: bool = True
 
 
 _RECIPE_KEYS = {name: hint for name, hint in get_type_hints(Recipe).items() if name not in RELATION_SETTINGS}
 _MEMBER_KEYS = {"extend_vocabulary": bool, "hide_test_names": Hiding, "extra": dict}
-_DECODING_KEYS = {"threshold": float, "share_between_repeats": bool}
+_DECODING_KEYS = {"threshold": float, "follow_habits": bool}
 _KEYS: dict[str, Any] = _RECIPE_KEYS | _MEMBER_KEYS | _DECODING_KEYS | {"vote": list}
 
 

@@ -108,9 +108,7 @@ class Bench:
                 vote(model.taggers, split_words(document.mined_text), document.title, names)
                 for document in task.trial.test
             ]
-            fit = Fit(
-                votes[0][0], [chances for _, chances in votes], model.repeat_weights, time.perf_counter() - started
-            )
+            fit = Fit(votes[0][0], [chances for _, chances in votes], time.perf_counter() - started)
             settings = task.settings | {"hide_test_names": variant}
             store.add_fit(digest(settings), settings, fit)
         shutil.rmtree(work, ignore_errors=True)

@@ -18,6 +18,7 @@ from kbner.evaluation.results import Comparison
 from kbner.evaluation.scores import OVERALL
 from kbner.files import require_empty_folder
 from kbner.ner.decode import decode
+from kbner.ner.habits import Habits
 from kbner.ner.tagger import mean_probabilities
 from kbner.pipeline.comparison import protocol as protocols
 from kbner.pipeline.comparison.arms import Arm, default_arms, read_arms
@@ -25,7 +26,6 @@ from kbner.pipeline.comparison.bench import Bench, Task
 from kbner.pipeline.comparison.estimate import expected_seconds, in_words
 from kbner.pipeline.comparison.store import RunStore
 from kbner.pipeline.comparison.summary import Run, summarise
-from kbner.pipeline.model import mean_weights
 from kbner.pipeline.recipe import Recipe, digest
 from kbner.pipeline.sources import KnowledgeSource, PathArgument, display_name
 from kbner.progress import log, track
@@ -175,18 +175,16 @@ def _train(pending: Sequence[tuple[str, Task]], bench: Bench, store: RunStore) -
 def _predict(arm: Arm, tasks: Sequence[Task], store: RunStore, labels: Collection[str] | None) -> Run:
     fits = [store.fit(task.key) for task in tasks]
     trial = tasks[0].trial
-    weights = mean_weights([fit.repeat_weights for fit in fits]) if arm.share_between_repeats else None
+    habits = Habits.learn([(d, split_words(d.mined_text)) for d in trial.train]) if arm.follow_habits else Habits()
     pairs = []
     for position, document in enumerate(trial.test):
         channels, chances = mean_probabilities([(fit.channels, fit.probabilities[position]) for fit in fits])
-        mentions = decode(
-            chances, channels.labels, split_words(document.mined_text), threshold=arm.threshold, repeat_weights=weights
-        )
+        mentions = decode(chances, channels.labels, split_words(document.mined_text), habits, threshold=arm.threshold)
         pairs.append((document, replace(document, mentions=mentions, relations=())))
     settings = {
         "fits": [task.key for task in tasks],
         "threshold": arm.threshold,
-        "share_between_repeats": arm.share_between_repeats,
+        "follow_habits": arm.follow_habits,
     }
     store.add_run(digest(arm.name, settings), (arm.name, trial.fold, trial.seed, len(trial.train)), settings, pairs)
     return Run(trial, pairs, sum(fit.seconds for fit in fits), labels)

@@ -28,7 +28,7 @@ migrations = Migrations("kbner-runs")
 def first_schema(db: Database) -> None:
     for statement in (
         """CREATE TABLE fits (
-            key TEXT PRIMARY KEY, settings TEXT NOT NULL, channels TEXT NOT NULL, repeat_weights TEXT NOT NULL,
+            key TEXT PRIMARY KEY, settings TEXT NOT NULL, channels TEXT NOT NULL,
             seconds REAL NOT NULL, finished TEXT NOT NULL DEFAULT (datetime('now')))""",
         """CREATE TABLE probabilities (
             fit TEXT NOT NULL REFERENCES fits, position INTEGER NOT NULL, data BLOB NOT NULL,
@@ -51,7 +51,6 @@ class Fit:
 
     channels: Channels
     probabilities: Sequence[Scores]
-    repeat_weights: Mapping[str, float]
     seconds: float
 
 
@@ -75,16 +74,16 @@ class RunStore:
         blobs = [zlib.compress(np.where(p < _NEGLIGIBLE, 0, p).astype("<f2").tobytes()) for p in fit.probabilities]
         with self._connection:
             self._connection.execute(
-                "INSERT OR IGNORE INTO fits (key, settings, channels, repeat_weights, seconds) VALUES (?, ?, ?, ?, ?)",
-                (key, *map(json.dumps, (settings, fit.channels.items, fit.repeat_weights)), fit.seconds),
+                "INSERT OR IGNORE INTO fits (key, settings, channels, seconds) VALUES (?, ?, ?, ?)",
+                (key, *map(json.dumps, (settings, fit.channels.items)), fit.seconds),
             )
             self._connection.executemany(
                 "INSERT OR IGNORE INTO probabilities VALUES (?, ?, ?)", ((key, *row) for row in enumerate(blobs))
             )
 
     def fit(self, key: str) -> Fit:
-        query = "SELECT channels, repeat_weights, seconds FROM fits WHERE key = ?"
-        items, weights, seconds = self._connection.execute(query, (key,)).fetchone()
+        query = "SELECT channels, seconds FROM fits WHERE key = ?"
+        items, seconds = self._connection.execute(query, (key,)).fetchone()
         channels = Channels(tuple((label, depth) for label, depth in json.loads(items)))
         probabilities = [
             np.frombuffer(zlib.decompress(data), "<f2").reshape(-1, len(channels), TAG_COUNT).astype(np.float32)
@@ -92,7 +91,7 @@ class RunStore:
                 "SELECT data FROM probabilities WHERE fit = ? ORDER BY position", (key,)
             )
         ]
-        return Fit(channels, probabilities, json.loads(weights), seconds)
+        return Fit(channels, probabilities, seconds)
 
     def add_run(
         self, key: str, row: tuple[str, int, int, int], settings: object, pairs: Sequence[tuple[Document, Document]]
