@@ -8,6 +8,7 @@ database's client library, is wrong.
 _RIGHT = """
 annovar>annovar arlequin>arlequin ascat>ascat asreml>asreml bionetgen>bionetgen biopython>biopython
 bipartite>r-bipartite blast>blast blastn>blast blastp>blast brainstorm>brainstorm cellprofiler>cellprofiler
+clustal_w>clustalw_biolib ggplot2>r-ggplot2
 clustalw>clustalw_biolib crimap>cri-map cutadapt>cutadapt cytoscape>cytoscape dcgor>dcgor diyabc>diyabc fastqc>fastqc
 freesurfer>freesurfer_suite garli>garli gatk>gatk gcc>gcc gdal>gdal gene_cluster>GeneCluster geneious>geneious
 genepop>genepop glpk>glpk goseq>goseq gplots>r-gplots great>great gsea>gsea haploview>haploview

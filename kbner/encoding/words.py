@@ -30,6 +30,10 @@ class Words:
         """Return the half-open range of the words that a stretch of characters touches."""
         return int(self.ends.searchsorted(start, "right")), int(self.starts.searchsorted(end, "left"))
 
+    def runs_on(self, index: int) -> bool:
+        """Say whether nothing but spaces parts a word from the one before it."""
+        return 0 < index < len(self) and not self.text[self.ends[index - 1] : self.starts[index]].strip(" \xa0")
+
 
 def split_words(text: str) -> Words:
     spans = [match.span() for match in _WORD.finditer(text)]

@@ -24,6 +24,9 @@ _ONLY_AN_ALIAS = -0.75
 _UNRELATED_BINARY = -2.75
 _OWNS_THE_ID = 0.75
 _FURTHER_DESCRIPTION = 0.4
+# What four sources all carry is what papers use. Three is no such sign, as one registry mirrors another.
+_WIDELY_CARRIED, _MANY_SOURCES = 1.6, 4
+_COINED_SPELLING = 0.75
 _WELL_KNOWN = 2.0
 _FULL_AGREEMENT = 2.75
 _HOMEPAGE_CITED = 6.0
@@ -46,6 +49,7 @@ _USES_OF_A_WORD = 5
 _USES_OF_A_WELL_KNOWN_NAME = 40
 _LEAST_SHARED_DESCRIPTION = 0.3
 _WORD_SHAPED = re.compile("[A-Z]?[a-z]+")
+_COINED = re.compile(r"[a-z][A-Z\d]|[A-Z]{2}[a-z]{2}")
 _ACRONYM = re.compile("[A-Z]{2,4}")
 
 
@@ -65,6 +69,9 @@ class Evidence:
         points = _name_points(candidate, namesakes, crowding) + _SHORT_LIST * (1 - crowding)
         # A source that mirrors another copies its description, and so is no second witness.
         points += _FURTHER_DESCRIPTION * max(len({entry.description for entry in tool} - {""}) - 1, 0)
+        points += _WIDELY_CARRIED * (len({entry.source for entry in tool}) >= _MANY_SOURCES)
+        if candidate.spelling == "exact" and _COINED.search(name):
+            points += _COINED_SPELLING
         if cited:
             return points + _HOMEPAGE_CITED
         if self.bare_matches:
@@ -76,7 +83,9 @@ class Evidence:
             points += _OTHER_ADDRESS_GIVEN
         # Only a description can clear a name of being chance, so an entry that has none is taken at its word.
         if words := self._telling_words(tool):
-            points += crowding * self._doubt(name, plain, namesakes) + _FULL_AGREEMENT * surroundings.agreement(words)
+            points += crowding * self._doubt(candidate, plain, namesakes) + _FULL_AGREEMENT * surroundings.agreement(
+                words
+            )
         return points
 
     def described_alike(self, first: Tool, second: Tool) -> bool:
@@ -88,12 +97,14 @@ class Evidence:
         shared = sum(weight for stem, weight in ours.items() if stem in theirs)
         return shared > _LEAST_SHARED_DESCRIPTION * min(sum(ours.values()), sum(theirs.values()))
 
-    def _doubt(self, name: str, plain: bool, namesakes: int) -> float:
-        counts = self.snapshot.word_counts
+    def _doubt(self, candidate: Candidate, plain: bool, namesakes: int) -> float:
+        name, counts = candidate.name, self.snapshot.word_counts
         as_word = counts.get(name.lower(), 0)
         as_name = sum(counts.get(spelling, 0) for spelling in {name, name.title(), name.upper()} - {name.lower()})
         doubt = _BY_LENGTH.get(len(loose_key(name)), -0.25)
-        if plain or as_word >= max(_USES_OF_A_WORD, as_name):
+        # Descriptions write `bedtools` in lower case too, but a long name that several sources carry is no word.
+        is_package = len(name) > max(_BY_LENGTH) and len({entry.source for entry in candidate.tool}) > 2
+        if plain or (as_word >= max(_USES_OF_A_WORD, as_name) and not is_package):
             doubt = min(doubt, _PLAIN_WORD if plain else _RARER_WORD)
         # An acronym that many descriptions use is a term of the field, not the one tool that is called by it.
         elif as_name >= _USES_OF_A_WELL_KNOWN_NAME and not _ACRONYM.fullmatch(name):

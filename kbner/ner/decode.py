@@ -1,7 +1,7 @@
 """From tag probabilities to mentions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -50,12 +50,25 @@ def decode(
             labels_at[first, end].append(label)
             scores[label, first, end] = round(score, 3)
 
+    scores = _joined(scores, words, habits.never_adjacent)
     spans = trimmed_spans(list(scores), words, habits.trims)
     in_order = sorted(zip(spans, scores, strict=True), key=lambda item: (item[0][0], -item[0][1], item[1]))
     return tuple(
         Mention(f"T{number}", place[0], start, end, words.text[start:end], scores[place])
         for number, ((start, end), place) in enumerate(in_order, 1)
     )
+
+
+def _joined(scores: dict[Place, float], words: Words, labels: Collection[str]) -> dict[Place, float]:
+    """Join neighbours of these labels: `Trim` and `Galore`, each sure to be a tool, are one tool."""
+    joined: dict[Place, float] = {}
+    ending_at: dict[tuple[str, int], Place] = {}
+    for place, score in sorted(scores.items()):
+        label, first, end = place
+        if label in labels and words.runs_on(first) and (before := ending_at.pop((label, first), None)):
+            place, score = (label, before[1], end), max(score, joined.pop(before))
+        joined[place], ending_at[label, end] = score, place
+    return joined
 
 
 def candidates(probabilities: Scores) -> dict[Candidate, float]:

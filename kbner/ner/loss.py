@@ -10,7 +10,7 @@ _IMPOSSIBLE = -1e4
 
 
 def path_loss(scores: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
-    """Sum the negative log-likelihood of `tags` (rows, words, channels) under `scores` (rows, words, channels, tags).
+    """Return each row's negative log-likelihood, for `tags` (rows, words, channels) and their five `scores` each.
 
     Rows are cut from longer texts, so paths may start and end inside a mention. Unannotated tags cost nothing.
     """
@@ -43,4 +43,4 @@ def _log_sum_over_paths(scores: torch.Tensor) -> torch.Tensor:
             for row in (0, 1)
             for column in (0, 1)
         ]
-    return torch.stack(matrix).logsumexp(0).sum()
+    return torch.stack(matrix).logsumexp(0).sum((1, 2))

@@ -14,14 +14,13 @@ from kbner.ner.settings import Settings
 # The constants below were chosen on a corpus of this many words.
 _REFERENCE_WORDS = 20_000
 # Up to this many times the reference, a corpus is short of data rather than of time, and gets the costlier training.
-_LARGEST_SMALL_GROWTH = 5
+_LARGEST_SMALL_GROWTH = 20
 _FROZEN_EPOCHS = 20
 _FINETUNING_EPOCHS = 12
 _FROZEN_LEAST_STEPS = 400
 _FINETUNING_LEAST_STEPS = 200
 _CROPS_PER_BATCH = 16
 _WINDOWS_PER_BATCH = 2
-CROP_WORDS = 32
 # Weight decay is set so that it shrinks a weight by the same factor over a run of any length.
 _TOTAL_DECAY = 2.0
 _SHARE_BEFORE_LATE_DOCUMENTS = 2 / 3
@@ -45,9 +44,10 @@ class Schedule:
 
     @classmethod
     def for_corpus(cls, words: int, units: int, settings: Settings) -> Self:
-        """`units` is the number of crops, or of windows when the encoder is trained too."""
+        """Both counts are of what one epoch reads. `units` are crops, or windows when the encoder is trained too."""
         growth = max(words / _REFERENCE_WORDS, 1)
         is_small = growth <= _LARGEST_SMALL_GROWTH
+        adversarial = is_small and not settings.updates_encoder
         if settings.updates_encoder:
             batch_size = round(_WINDOWS_PER_BATCH * growth**0.3)
             epochs, least_steps = _FINETUNING_EPOCHS / growth**0.4, _FINETUNING_LEAST_STEPS
@@ -61,9 +61,7 @@ class Schedule:
             batch_size=batch_size,
             dropout=0.35 / growth**0.15 if settings.dropout is None else settings.dropout,
             readers=settings.readers or (4 if is_small else 2),
-            adversarial=is_small and not settings.updates_encoder
-            if settings.adversarial is None
-            else settings.adversarial,
+            adversarial=adversarial if settings.adversarial is None else settings.adversarial,
         )
 
     @property

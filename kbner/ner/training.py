@@ -18,10 +18,12 @@ from kbner.encoding.words import Indices, Words
 from kbner.injection.match_features import MatchScheme
 from kbner.injection.trainable import trainable_parts
 from kbner.kb.snapshot import Snapshot
+from kbner.ner.chain import OUTSIDE
 from kbner.ner.channels import UNANNOTATED, Channels
+from kbner.ner.crops import CROP_WORDS, Crops
 from kbner.ner.head import Head, HeadShape
 from kbner.ner.loss import path_loss
-from kbner.ner.schedule import CROP_WORDS, Role, Schedule, weight_decay
+from kbner.ner.schedule import Role, Schedule, weight_decay
 from kbner.ner.settings import Settings
 from kbner.ner.tagger import Tagger, VectorSource, input_features
 from kbner.progress import track
@@ -62,18 +64,19 @@ class Training:
         examples = [example for role in Role for example in examples if example.role is role]
         features, tags = [], []
         self._windows, self._window_starts, self._window_roles = [], [], []
-        self._words_by_role = dict.fromkeys(Role, 0)
+        words_by_role = dict.fromkeys(Role, 0)
         for example in track(examples, "Preparing documents"):
             features.append(input_features(example.words, example.document.title, scheme, snapshot).astype(np.float16))
             tags.append(channels.tags(example.document, example.words, example.annotated))
             for window in encoder.windower.windows(example.words):
                 self._windows.append(window)
-                self._window_starts.append(sum(self._words_by_role.values()) + window.words.start)
+                self._window_starts.append(sum(words_by_role.values()) + window.words.start)
                 self._window_roles.append(example.role)
-            self._words_by_role[example.role] += len(example.words)
+            words_by_role[example.role] += len(example.words)
         self._features, self._tags = np.concatenate(features), np.concatenate(tags)
 
-        words = len(self._tags) - self._words_by_role[Role.EXTRA]
+        self._crops = Crops((self._tags > OUTSIDE).any(1), words_by_role)
+        words = self._crops.words_per_epoch if self._store else len(self._tags) - words_by_role[Role.EXTRA]
         windows = len(self._windows) - self._window_roles.count(Role.EXTRA)
         self.schedule = Schedule.for_corpus(words, math.ceil(words / CROP_WORDS) if self._store else windows, settings)
         torch.manual_seed(settings.seed)
@@ -85,7 +88,7 @@ class Training:
     def run(self, *, checkpoint: Path | None = None, after_epoch: Callable[[int, float], None] | None = None) -> Tagger:
         settings, head = self._settings, self.tagger.head
         random = np.random.default_rng(settings.seed)
-        units = self._crops if self._store else self._whole_windows
+        units = self._crops.draw if self._store else self._whole_windows
         epochs = [self.schedule.batches(units(random), epoch, random) for epoch in range(self.schedule.epochs)]
         decay = weight_decay(settings.learning_rate, sum(map(len, epochs)))
         groups = [ParameterGroup(list(head.parameters()), settings.learning_rate, decay)]
@@ -110,16 +113,6 @@ class Training:
         sample = [self._windows[index] for index in random.permutation(len(self._windows))[:_WINDOWS_FOR_STANDARDISING]]
         self.tagger.head.layer_groups.standardise_by(torch.cat(list(source.encode(sample))))
 
-    def _crops(self, random: np.random.Generator) -> dict[Role, Sequence[Indices]]:
-        """Cut each role's words into equal crops, from a new offset each epoch, wrapping round at the end."""
-        crops: dict[Role, Sequence[Indices]] = {}
-        start = 0
-        for role, count in self._words_by_role.items():
-            positions = np.arange(math.ceil(count / CROP_WORDS) * CROP_WORDS) + random.integers(CROP_WORDS)
-            crops[role] = list((start + positions % max(count, 1)).reshape(-1, CROP_WORDS))
-            start += count
-        return crops
-
     def _whole_windows(self, _: np.random.Generator) -> dict[Role, Sequence[Indices]]:
         return {role: list(np.flatnonzero([given is role for given in self._window_roles])) for role in Role}
 
@@ -127,7 +120,12 @@ class Training:
         row_of_word, rows = store.core_rows(self._windows), store.rows()
 
         def loss(positions: Indices) -> torch.Tensor:
-            arrays = (rows[row_of_word[positions]], self._features[positions], self._tags[positions])
+            arrays = (
+                rows[row_of_word[positions]],
+                self._features[positions],
+                self._tags[positions],
+                self._crops.weights(positions),
+            )
             return self._loss(*map(torch.from_numpy, arrays))
 
         return loss
@@ -138,17 +136,20 @@ class Training:
         features = pad_sequence([torch.from_numpy(self._features[span]) for span in spans], batch_first=True)
         tags = pad_sequence([torch.from_numpy(self._tags[span]) for span in spans], True, UNANNOTATED)
         self._encoder.model.train()
-        return self._loss(self._encoder.word_vectors(windows), features, tags)
+        return self._loss(self._encoder.word_vectors(windows), features, tags, torch.ones(len(batch)))
 
-    def _loss(self, vectors: torch.Tensor, features: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
+    def _loss(
+        self, vectors: torch.Tensor, features: torch.Tensor, tags: torch.Tensor, weights: torch.Tensor
+    ) -> torch.Tensor:
         device = self._encoder.device
-        vectors, features, tags = (tensor.to(device.torch_device) for tensor in (vectors, features, tags))
+        vectors, features, tags, weights = (part.to(device.torch_device) for part in (vectors, features, tags, weights))
         head = self.tagger.head.train()
 
         def loss(groups: Sequence[torch.Tensor]) -> torch.Tensor:
             with device.autocast():
                 scores = head.read(groups, features.float())
-            return path_loss(scores, tags.repeat(1, 1, len(groups))) / (len(groups) * tags.shape[:2].numel())
+            by_row = path_loss(scores, tags.repeat(1, 1, len(groups)))
+            return (by_row * weights).sum() / (len(groups) * tags.shape[:2].numel())
 
         groups = head.layer_groups(vectors.float())
         if not self.schedule.adversarial:

@@ -91,8 +91,14 @@ def test_a_word_is_cut_before_its_number_only_as_the_corpus_does():
 
 def test_two_labels_share_a_span_only_if_they_do_in_the_corpus():
     habits = Habits.learn([with_words(annotated("d", "[Cell+Sample HeLa] with [Tool STAR]"))])
-    assert [label for label, _ in decoded("[Cell+Sample HEK] [Sample+Tool BWA]", habits)] == [
+    assert [label for label, _ in decoded("[Cell+Sample HEK], [Sample+Tool BWA]", habits)] == [
         "Cell",
         "Sample",
         "Sample",
     ]
+
+
+def test_neighbours_are_joined_unless_the_corpus_has_them():
+    habits = Habits.learn([with_words(annotated("d", "[Tool STAR] at [Setting 4] [Setting 5]"))])
+    marked = "[Tool Trim] [Tool Galore]\n[Tool BWA], [Tool STAR] [Setting 1] [Setting 2]"
+    assert [text for _, text in decoded(marked, habits)] == ["Trim Galore", "BWA", "STAR", "1", "2"]

@@ -11,9 +11,10 @@ from kbner.corpus.dataset import Documents
 from kbner.encoding.encoder import Encoder
 from kbner.encoding.vector_store import VectorStore
 from kbner.encoding.words import split_words
+from kbner.ner.crops import CROP_WORDS
 from kbner.ner.head import Head, HeadShape
 from kbner.ner.loss import path_loss
-from kbner.ner.schedule import CROP_WORDS, Schedule
+from kbner.ner.schedule import Schedule
 from kbner.pipeline.comparison.bench import Bench, Task
 from kbner.pipeline.fitting import extra_parts
 
@@ -95,7 +96,7 @@ def _measure(encoder: Encoder, task: Task) -> _Speed:
     def head_step() -> None:
         with device.autocast():
             scores = head(batch, batch[:, :, 0, :1])
-        path_loss(scores, torch.zeros_like(scores[..., 0], dtype=torch.long)).backward()
+        path_loss(scores, torch.zeros_like(scores[..., 0], dtype=torch.long)).sum().backward()
 
     return _Speed(
         encoder=_seconds(lambda: [vectors.cpu() for vectors in encoder.encode(windows)]) / words,
