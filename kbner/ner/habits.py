@@ -55,7 +55,7 @@ class Habits:
     def from_json(cls, record: Mapping[str, Any]) -> Self:
         trims = [(label, side, shared) for label, side, shared in record["trims"]]
         twins = [(first, second) for first, second in record["twins"]]
-        return cls(dict(record["repeat_weights"]), trims, twins, list(record.get("never_adjacent", ())))
+        return cls(dict(record["repeat_weights"]), trims, twins, list(record["never_adjacent"]))
 
 
 def _never_adjacent(documents: Sequence[tuple[Document, Words]]) -> list[str]:
