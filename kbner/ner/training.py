@@ -75,7 +75,7 @@ class Training:
             words_by_role[example.role] += len(example.words)
         self._features, self._tags = np.concatenate(features), np.concatenate(tags)
 
-        self._crops = Crops((self._tags > OUTSIDE).any(1), words_by_role)
+        self._crops = Crops(self._tags.max(1) > OUTSIDE, words_by_role)
         words = self._crops.words_per_epoch if self._store else len(self._tags) - words_by_role[Role.EXTRA]
         windows = len(self._windows) - self._window_roles.count(Role.EXTRA)
         self.schedule = Schedule.for_corpus(words, math.ceil(words / CROP_WORDS) if self._store else windows, settings)
