@@ -12,6 +12,7 @@ DESIGNS = {
     "4 folds of 19 documents, 2 seeds": ((5, 5, 5, 4), 2),
     "4 folds of 19 documents, 5 seeds": ((5, 5, 5, 4), 5),
     "13 test documents, 25 runs": ((13,), 25),
+    "138 test documents, 5 seeds": ((138,), 5),
     "138 test documents, 2 seeds": ((138,), 2),
 }
 

@@ -23,6 +23,7 @@ from kbner.pipeline.passages import cut
 from kbner.pipeline.prelabel import ANY_KIND, ModelSuggester, NameSuggester
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+QUICK = {"readers": 1, "adversarial": False, "relations": "none"}
 CORPORA = Path(os.environ["KBNER_DATA"], "corpora")
 FOLDS = 4
 TOP = 20
@@ -34,7 +35,7 @@ def folds(db, work):
     for fold in range(FOLDS):
         train = [pair for index, pair in enumerate(pairs) if index % FOLDS != fold]
         if not (work / f"fold{fold}" / "kbner.json").exists():
-            kbner.train([file for _, file in train], work / f"fold{fold}", db=db, encoder=ENCODER)
+            kbner.train([file for _, file in train], work / f"fold{fold}", db=db, encoder=ENCODER, **QUICK)
         yield kbner.load(work / f"fold{fold}"), [d for d, _ in train], [d for d, _ in pairs[fold::FOLDS]]
 
 

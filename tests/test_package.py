@@ -47,10 +47,6 @@ def test_an_installed_copy_runs_the_demo_outside_the_checkout(route, tmp_path, t
     assert files(tmp_path / "site" / "kbner") == files(ROOT / "kbner")
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     assert run(sys.executable, "-c", "import kbner; print(kbner.__file__)", env=environment).startswith(str(tmp_path))
-    # One route trains; for the other, the same files and a working entry point say the same.
-    if route == "git":
-        assert "demo" in run(tmp_path / "site" / "bin" / "kbner", "--help", env=environment)
-        return
     output = run(tmp_path / "site" / "bin" / "kbner", "demo", "--encoder", tiny_encoder, env=environment)
     assert re.search(r"^Version +0\.39 ", output, re.MULTILINE)
     assert "That was a toy" in output

@@ -28,7 +28,7 @@ def _numbers(_context: click.Context, _option: click.Parameter, text: str | None
 @click.option("--splits", metavar="FILE", help="Which documents are train, dev and test.")
 @click.option("--paper-protocol", is_flag=True, help="The BioToFlow paper's: five splits, five seeds, its settings.")
 @click.option("--folds", type=int, help="Folds of cross-validation by document.  [default: 4]")
-@click.option("--seeds", callback=_numbers, metavar="N,N", help="[default: 1,2]")
+@click.option("--seeds", callback=_numbers, metavar="N,N", help="[default: 1,2, or 1 to 5 with a fixed test set]")
 @options.labels_option
 @click.option("--curve", callback=_numbers, metavar="N,N", help="Also train on these numbers of documents.")
 @click.option("--dry-run", is_flag=True, help="State the expected time, and stop.")

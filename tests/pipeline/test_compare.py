@@ -101,7 +101,7 @@ def test_the_figures_are_consistent(comparison):
     arms = {arm.name: arm for arm in comparison.arms}
     plain, cautious = (arms[name].figures["Overall"]["relaxed"] for name in ("plain", "cautious"))
     assert cautious.difference.mean == pytest.approx(cautious.mean - plain.mean)
-    assert comparison.verdict()[-1].startswith("“cautious” is worse than “plain”")
+    assert comparison.verdict()[-2].startswith("“cautious” is worse than “plain”")
     assert sum(figure.gold for figure in arms["plain"].novelty.values()) == comparison.gold["Overall"]
 
 

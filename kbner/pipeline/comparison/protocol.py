@@ -10,6 +10,8 @@ from kbner.errors import UsageError
 
 DEFAULT_FOLDS = 4
 DEFAULT_SEEDS = (1, 2)
+# One test set needs more: two runs that agree by chance would hide the luck of training.
+FIXED_TEST_SEEDS = (1, 2, 3, 4, 5)
 
 # The BioToFlow paper's protocol, and Table 10's settings. It tests on a quarter, and validates on a third of the rest.
 PAPER_SEEDS = (1, 8, 22, 42, 100)

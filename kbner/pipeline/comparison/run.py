@@ -32,6 +32,8 @@ from kbner.progress import log, track
 from kbner.report.comparison import write_reports
 
 STORE_FILE = "runs.db"
+# Runs beyond the first of each fold that it takes for an interval to hold.
+_LEAST_REPEATS = 4
 
 
 def compare(
@@ -118,8 +120,8 @@ def compare(
     ]
     scored = {label: count for label, count in sorted(gold.items()) if not labels or label in labels}
     caveats = []
-    if len(chosen) > 1 and len(protocol.trials) == len({trial.fold for trial in protocol.trials}):
-        caveats.append("With one seed, the intervals leave out the luck of training. Give at least two --seeds.")
+    if len(chosen) > 1 and len(protocol.trials) - len({trial.fold for trial in protocol.trials}) < _LEAST_REPEATS:
+        caveats.append("With so few runs, the intervals may miss the luck of training. Give more --seeds.")
     comparison = Comparison(
         display_name(corpus),
         protocol.description,
@@ -149,7 +151,7 @@ def _protocol(
     if paper:
         return protocols.paper_protocol(corpus, test_documents, seeds or protocols.PAPER_SEEDS)
     if test_documents and folds is None:
-        return protocols.fixed_test(corpus, test_documents, seeds or protocols.DEFAULT_SEEDS)
+        return protocols.fixed_test(corpus, test_documents, seeds or protocols.FIXED_TEST_SEEDS)
     return protocols.cross_validation(
         corpus, protocols.DEFAULT_FOLDS if folds is None else folds, seeds or protocols.DEFAULT_SEEDS
     )
