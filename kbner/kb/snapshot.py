@@ -22,9 +22,10 @@ _WORD = re.compile(r"[^\W_]+")
 _DESCRIPTION_LENGTH = 300
 
 
-def require_names(knowledge_base: KnowledgeBase) -> None:
-    if not knowledge_base.names():
+def require_names(knowledge_base: KnowledgeBase) -> list[str]:
+    if not (names := knowledge_base.names()):
         raise KbnerError(f"{knowledge_base.path} holds no names. Run `kbner harvest` or `kbner kb import FILE` first.")
+    return names
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,7 @@ def extend_vocab(db: KnowledgeSource, out: PathArgument, *, encoder: PathArgumen
     """
     require_empty_folder(Path(out))
     with opened(db) as knowledge_base:
-        require_names(knowledge_base)
-        names, fingerprint = knowledge_base.names(), knowledge_base.fingerprint()
+        names, fingerprint = require_names(knowledge_base), knowledge_base.fingerprint()
     location = encoder_location(encoder)
     log.info("Adding %s names to %s.", f"{len(names):,}", encoder)
     tokenizer, model = load_tokenizer(location), load_with_heads(location)
