@@ -1,6 +1,6 @@
 """A trained model: what `kbner.load` returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -60,6 +60,12 @@ class Model:
         # A mention that bridged a skipped stretch would quote the blanks that stand in for it.
         kept = tuple(mention for mention in mentions if document.text.startswith(mention.text, mention.start))
         return self.link(vote_on_relations(readings, replace(document, mentions=kept, relations=())))
+
+    def extract_many(
+        self, texts: Iterable[str | Document], *, threshold: float = DEFAULT_THRESHOLD
+    ) -> Iterator[Document]:
+        """Yield what `extract` would for each text, in order."""
+        return (self.extract(text, threshold=threshold) for text in texts)
 
     def relate(self, document: Document) -> Document:
         """Return the document with the relations found between its mentions, whoever found those."""
