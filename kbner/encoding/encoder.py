@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import torch
 
 from kbner.encoding.device import Device
 from kbner.encoding.loading import load_body, load_tokenizer, max_window, save_encoder
-from kbner.encoding.windows import Window, Windower
+from kbner.encoding.windows import Window, Windower, padded
 from kbner.errors import UsageError
 
 # Windows this long are quicker to encode than those of 512 tokens, and score no worse.
@@ -62,27 +61,18 @@ class Encoder:
 
     def word_vectors(self, windows: Sequence[Window]) -> torch.Tensor:
         """Return the mean of each word's pieces, of shape (windows, words, layers, width), padded with zeros."""
-        length = max(len(window.ids) for window in windows)
-        ids = np.full((len(windows), length), self.tokenizer.pad_token_id or 0)
-        first, end = np.zeros((2, len(windows), max(window.word_count for window in windows), 1), dtype=np.int64)
-        for row, window in enumerate(windows):
-            ids[row, : len(window.ids)] = window.ids
-            first[row, : window.word_count, 0] = window.first_pieces
-            end[row, : window.word_count, 0] = window.end_pieces
-        positions = np.arange(length)
-        present = positions < np.array([[len(window.ids)] for window in windows])
-        pooling = ((first <= positions) & (positions < end)) / np.maximum(end - first, 1).astype(np.float32)
+        arrays = padded(windows, self.tokenizer.pad_token_id or 0)
+        ids, present, pooling = (torch.from_numpy(array).to(self.device.torch_device) for array in arrays)
+        return self.pooled(ids, pooling, present)
 
-        def tensor(array: np.ndarray) -> torch.Tensor:
-            return torch.from_numpy(array).to(self.device.torch_device)
-
+    def pooled(self, ids: torch.Tensor, pooling: torch.Tensor, present: torch.Tensor | None = None) -> torch.Tensor:
         with self.device.autocast():
-            states = self.model(
-                input_ids=tensor(ids), attention_mask=tensor(present), output_hidden_states=True
-            ).hidden_states
-            chosen = torch.cat([states[layer] for layer in self.layers], -1)
-            vectors: torch.Tensor = (tensor(pooling) @ chosen).unflatten(-1, self.vector_shape)
-        return vectors.float()
+            states = self.model(input_ids=ids, attention_mask=present, output_hidden_states=True).hidden_states
+            vectors = pooling @ torch.cat([states[layer] for layer in self.layers], -1)
+        return vectors.float().reshape(*vectors.shape[:2], *self.vector_shape)
+
+    def join(self, parts: Sequence[torch.Tensor]) -> torch.Tensor:
+        return torch.cat(list(parts))
 
     def encode(self, windows: Iterable[Window]) -> Iterator[torch.Tensor]:
         """Yield each window's word vectors, in order, with no dropout and no gradients."""

@@ -4,6 +4,9 @@ Each channel tags every word as Outside, Begin, Inside, Last or Unit. Between tw
 open, so a word is a 2 x 2 matrix of weights and a whole path is a product of such matrices.
 """
 
+from collections.abc import Sequence
+from itertools import product
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,18 +21,35 @@ def tag_probabilities(scores: Scores, *, open_start: bool = False, open_end: boo
 
     A mention may run past an open end, as it can where a passage stops before its document does.
     """
+    by_tag = np.ascontiguousarray(np.moveaxis(scores, -1, 0), dtype=np.float32)
     # The floor keeps some well-formed path alive, however sure the model is of a malformed one.
-    weights = np.exp(np.maximum(scores - scores.max(-1, keepdims=True), -60).astype(np.float64))
-    outside, begin, inside, last, unit = np.moveaxis(weights, -1, 0)
+    joint = np.exp(np.maximum(by_tag - by_tag.max(0), -60)).astype(np.float64)
+    outside, begin, inside, last, unit = joint
     stay_closed = outside + unit
     # The odds of open against closed: before each word given the words before, and after it given the words after.
-    before, after = np.full_like(begin, open_start), np.full_like(begin, open_end)
-    for word in range(1, len(scores)):
-        odds, at = before[word - 1], word - 1
-        before[word] = (begin[at] + odds * inside[at]) / (stay_closed[at] + odds * last[at])
-    for word in range(len(scores) - 1, 0, -1):
-        odds = after[word]
-        after[word - 1] = (last[word] + odds * inside[word]) / (stay_closed[word] + odds * begin[word])
-    joint = np.stack([outside, begin * after, before * inside * after, before * last, unit], -1)
-    probabilities: Scores = (joint / joint.sum(-1, keepdims=True)).astype(np.float32)
-    return probabilities
+    before = _odds((stay_closed, begin, last, inside), open_start)
+    after = _odds((stay_closed[::-1], last[::-1], begin[::-1], inside[::-1]), open_end)[::-1]
+    begin *= after
+    last *= before
+    inside *= before * after
+    joint /= joint.sum(0)
+    return np.moveaxis(joint.astype(np.float32), 0, -1)
+
+
+def _odds(matrices: Sequence[NDArray[np.float64]], first: float) -> NDArray[np.float64]:
+    """Return the odds before each word, given its weights from closed to closed, to open, and from open likewise.
+
+    Two neighbours multiply into one word of a text half as long, so this takes log(words) steps and not one a word.
+    """
+    odds = np.full(matrices[0].shape, first, dtype=np.float64)
+    if len(odds) > 1:
+        paired = len(odds) // 2 * 2
+        left, right = [cell[:paired:2] for cell in matrices], [cell[1::2] for cell in matrices]
+        products = np.ones((4, (len(odds) + 1) // 2, *odds.shape[1:]))
+        for row, column in product((0, 1), (0, 1)):
+            cell = left[2 * row] * right[column] + left[2 * row + 1] * right[2 + column]
+            products[2 * row + column, : len(cell)] = cell
+        products /= products.max(0)
+        odds[::2] = _odds(list(products), first)
+        odds[1::2] = (left[1] + odds[:paired:2] * left[3]) / (left[0] + odds[:paired:2] * left[2])
+    return odds

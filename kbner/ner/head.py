@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from kbner.encoding.layer_groups import LayerGroups
+from kbner.encoding.network import TorchNetwork
 from kbner.ner.chain import OUTSIDE, TAG_COUNT
 
 # A few dozen features stand beside hundreds of vector components, and would be learnt too slowly at their own size.
@@ -26,7 +27,7 @@ class HeadShape:
     hidden: int = 128
 
 
-class Head(nn.Module):
+class Head(TorchNetwork):
     """Several readers, each of its own layers of the encoder. They err differently, so their vote beats any one."""
 
     def __init__(self, shape: HeadShape, dropout: float = 0.0) -> None:

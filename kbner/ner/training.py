@@ -11,6 +11,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from kbner.document import Document
+from kbner.encoding.backend import VectorSource
 from kbner.encoding.encoder import Encoder
 from kbner.encoding.loop import Job, ParameterGroup, fit
 from kbner.encoding.vector_store import VectorStore
@@ -25,7 +26,7 @@ from kbner.ner.head import Head, HeadShape
 from kbner.ner.loss import path_loss
 from kbner.ner.schedule import Role, Schedule, weight_decay
 from kbner.ner.settings import Settings
-from kbner.ner.tagger import Tagger, VectorSource, input_features
+from kbner.ner.tagger import Tagger, input_features
 from kbner.progress import track
 
 _WINDOWS_FOR_STANDARDISING = 64
@@ -82,11 +83,11 @@ class Training:
         torch.manual_seed(settings.seed)
         readers = min(self.schedule.readers, len(encoder.layers))
         shape = HeadShape(*encoder.vector_shape, self._features.shape[1], len(channels), readers)
-        head = Head(shape, self.schedule.dropout)
-        self.tagger = Tagger(encoder, head.to(encoder.device.torch_device), channels, scheme, self._store)
+        self._head = Head(shape, self.schedule.dropout).to(encoder.device.torch_device)
+        self.tagger = Tagger(encoder, self._head, channels, scheme, self._store)
 
     def run(self, *, checkpoint: Path | None = None, after_epoch: Callable[[int, float], None] | None = None) -> Tagger:
-        settings, head = self._settings, self.tagger.head
+        settings, head = self._settings, self._head
         random = np.random.default_rng(settings.seed)
         units = self._crops.draw if self._store else self._whole_windows
         epochs = [self.schedule.batches(units(random), epoch, random) for epoch in range(self.schedule.epochs)]
@@ -111,7 +112,7 @@ class Training:
 
     def _standardise(self, source: VectorSource, random: np.random.Generator) -> None:
         sample = [self._windows[index] for index in random.permutation(len(self._windows))[:_WINDOWS_FOR_STANDARDISING]]
-        self.tagger.head.layer_groups.standardise_by(torch.cat(list(source.encode(sample))))
+        self._head.layer_groups.standardise_by(torch.cat(list(source.encode(sample))))
 
     def _whole_windows(self, _: np.random.Generator) -> dict[Role, Sequence[Indices]]:
         return {role: list(np.flatnonzero([given is role for given in self._window_roles])) for role in Role}
@@ -143,7 +144,7 @@ class Training:
     ) -> torch.Tensor:
         device = self._encoder.device
         vectors, features, tags, weights = (part.to(device.torch_device) for part in (vectors, features, tags, weights))
-        head = self.tagger.head.train()
+        head = self._head.train()
 
         def loss(groups: Sequence[torch.Tensor]) -> torch.Tensor:
             with device.autocast():

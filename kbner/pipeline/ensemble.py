@@ -10,8 +10,9 @@ from kbner.files import new_folder, require_empty_folder
 from kbner.kb.link_kinds import merge_link_kinds
 from kbner.ner.habits import Habits
 from kbner.pipeline.model import Model
-from kbner.pipeline.model_folder import load, save_model
+from kbner.pipeline.model_folder import load
 from kbner.pipeline.sources import KnowledgeSource, PathArgument
+from kbner.pipeline.torch_parts import TorchParts, save_model
 from kbner.progress import track
 
 
@@ -24,7 +25,10 @@ def ensemble(models: Sequence[PathArgument], out: PathArgument, *, db: Knowledge
     members = []
     for folder in track(models, "Loading models"):
         model = load(folder)
-        shared = {encoder: encoders.setdefault(encoder.fingerprint(), encoder) for encoder in model.encoders}
+        own = TorchParts.of(model, folder).encoders.values()
+        shared: dict[object, Encoder] = {
+            encoder: encoders.setdefault(encoder.fingerprint(), encoder) for encoder in own
+        }
         taggers = [replace(tagger, encoder=shared[tagger.encoder]) for tagger in model.taggers]
         relaters = [replace(relater, encoder=shared[relater.encoder]) for relater in model.relaters]
         members.append(replace(model, taggers=taggers, relaters=relaters))

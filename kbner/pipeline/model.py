@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.document import Document
-from kbner.encoding.encoder import Encoder
+from kbner.encoding.backend import WordEncoder
 from kbner.encoding.words import split_words
 from kbner.errors import UsageError
 from kbner.kb.link_kinds import LinkKinds
@@ -14,11 +14,14 @@ from kbner.kb.linker import Linker
 from kbner.kb.snapshot import Snapshot
 from kbner.ner.decode import decode
 from kbner.ner.habits import Habits
-from kbner.ner.tagger import Tagger, vote
+from kbner.ner.tagger import Tagger, encode_for, vote
 from kbner.pipeline.sources import KnowledgeSource, snapshot_of
 from kbner.progress import log
 from kbner.relations.relater import Reading, Relater, vote_on_relations
 from kbner.report.roles import load_roles
+
+# Documents are encoded together until they hold this many characters, which is a few of a GPU's batches.
+_GROUP_CHARACTERS = 200_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +43,7 @@ class Model:
         return sorted({label for tagger in self.taggers for label in tagger.channels.labels})
 
     @property
-    def encoders(self) -> list[Encoder]:
+    def encoders(self) -> list[WordEncoder]:
         return list(dict.fromkeys([t.encoder for t in self.taggers] + [r.encoder for r in self.relaters]))
 
     @property
@@ -49,23 +52,25 @@ class Model:
 
     def extract(self, text: str | Document, *, threshold: float = DEFAULT_THRESHOLD) -> Document:
         """Return the document with the mentions, relations and links found in it, in place of any that it had."""
-        if not 0 < threshold <= 1:
-            raise UsageError(f"The threshold is {threshold}. Give a number above 0 and at most 1.")
-        document = Document("text", text) if isinstance(text, str) else text
-        words = split_words(document.mined_text)
-        readings = [Reading(relater, words) for relater in self.relaters]
-        listeners = [reading.overhear for reading in readings]
-        channels, probabilities = vote(self.taggers, words, document.title, self.snapshot, listeners)
-        mentions = decode(probabilities, channels.labels, words, self.habits, threshold=threshold)
-        # A mention that bridged a skipped stretch would quote the blanks that stand in for it.
-        kept = tuple(mention for mention in mentions if document.text.startswith(mention.text, mention.start))
-        return self.link(vote_on_relations(readings, replace(document, mentions=kept, relations=())))
+        [document] = self.extract_many([text], threshold=threshold)
+        return document
 
     def extract_many(
         self, texts: Iterable[str | Document], *, threshold: float = DEFAULT_THRESHOLD
     ) -> Iterator[Document]:
-        """Yield what `extract` would for each text, in order."""
-        return (self.extract(text, threshold=threshold) for text in texts)
+        """Yield what `extract` would for each text, in order. Short ones share a GPU's batches."""
+        if not 0 < threshold <= 1:
+            raise UsageError(f"The threshold is {threshold}. Give a number above 0 and at most 1.")
+        for group in _groups(Document("text", text) if isinstance(text, str) else text for text in texts):
+            all_words = [split_words(document.mined_text) for document in group]
+            for document, words, encoded in zip(group, all_words, encode_for(self.taggers, all_words), strict=True):
+                readings = [Reading(relater, words) for relater in self.relaters]
+                listeners = [reading.overhear for reading in readings]
+                channels, chances = vote(self.taggers, words, document.title, self.snapshot, listeners, encoded)
+                mentions = decode(chances, channels.labels, words, self.habits, threshold=threshold)
+                # A mention that bridged a skipped stretch would quote the blanks that stand in for it.
+                kept = tuple(mention for mention in mentions if document.text.startswith(mention.text, mention.start))
+                yield self.link(vote_on_relations(readings, replace(document, mentions=kept, relations=())))
 
     def relate(self, document: Document) -> Document:
         """Return the document with the relations found between its mentions, whoever found those."""
@@ -99,3 +104,17 @@ class Model:
         # A model that has never seen a knowledge base could not learn what links, so the labels' roles say.
         link_kinds = self.link_kinds or {label: {} for label in self.labels if load_roles().is_linkable(label)}
         return replace(self, snapshot=snapshot, link_kinds=link_kinds)
+
+
+def _groups(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    group: list[Document] = []
+    characters = 0
+    for document in documents:
+        group.append(document)
+        # An empty document counts too, or a run of them would never end a group.
+        characters += len(document.text) + 100
+        if characters >= _GROUP_CHARACTERS:
+            yield group
+            group, characters = [], 0
+    if group:
+        yield group

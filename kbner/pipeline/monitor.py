@@ -20,7 +20,7 @@ _REPORTS = 6
 
 def score_model(model: Model, documents: Sequence[Document], description: str) -> dict[str, Any]:
     """Return scores in the form that a model card keeps."""
-    pairs = [(document, model.extract(document)) for document in track(documents, "Scoring")]
+    pairs = list(zip(documents, track(model.extract_many(documents), "Scoring", len(documents)), strict=True))
     scores = replace(score(pairs), relations=score_relations(pairs) if model.relaters else None)
     return {"on": description, **scores.to_json()}
 

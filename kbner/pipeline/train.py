@@ -17,11 +17,11 @@ from kbner.pipeline.baseline import BaselineRecorder
 from kbner.pipeline.data import TrainingData, read_training_data
 from kbner.pipeline.fitting import Fitting, held_out, load_encoder
 from kbner.pipeline.model import Model
-from kbner.pipeline.model_folder import save_model
 from kbner.pipeline.monitor import DevMonitor, score_model
 from kbner.pipeline.recipe import METHOD_VERSION, Recipe, digest
 from kbner.pipeline.relation_fitting import fit_relaters
 from kbner.pipeline.sources import MANIFEST, KnowledgeSource, PathArgument, display_name, snapshot_of
+from kbner.pipeline.torch_parts import save_model
 from kbner.pipeline.workspace import require_new_or_unfinished, workspace
 from kbner.progress import log
 from kbner.vocab.record import VocabularyRecord

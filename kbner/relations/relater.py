@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
-import torch
+import numpy as np
+from numpy.typing import NDArray
 
 from kbner.document import Document, Relation
-from kbner.encoding.encoder import Encoder
+from kbner.encoding.backend import Network, Vectors, VectorSource, WordEncoder, encode_together
 from kbner.encoding.words import Words
-from kbner.ner.tagger import VectorSource
-from kbner.relations.markers import MarkerHead, marked_pairs
-from kbner.relations.pair_head import PairHead, chunks
+from kbner.relations.chunks import chunks
+from kbner.relations.markers import marked_pairs, marker_inputs
 from kbner.relations.pairs import Pairs
 from kbner.relations.schema import RelationSchema
 
@@ -23,9 +24,10 @@ _MARKED_PAIRS_AT_ONCE = 16
 class Relater:
     """`stored_vectors`, when given, stand in for the encoder's own pass."""
 
-    encoder: Encoder
-    head: PairHead | MarkerHead
+    encoder: WordEncoder
+    head: Network
     schema: RelationSchema
+    method: Literal["pairs", "markers"]
     stored_vectors: VectorSource | None = None
 
 
@@ -34,41 +36,36 @@ class Reading:
 
     def __init__(self, relater: Relater, words: Words) -> None:
         self._relater, self._words = relater, words
-        self._narrowed: list[torch.Tensor] = []
-        relater.head.eval()
+        self._narrowed: list[NDArray[np.float32]] = []
 
-    @torch.no_grad()
-    def overhear(self, encoder: Encoder, vectors: torch.Tensor) -> None:
+    def overhear(self, encoder: WordEncoder, vectors: Vectors) -> None:
         """Take the vectors of the document's next words."""
-        if encoder is self._relater.encoder and isinstance(self._relater.head, PairHead):
-            self._narrowed.append(self._relater.head.narrow(vectors))
+        if encoder is self._relater.encoder and self._relater.method == "pairs":
+            self._narrowed.append(self._relater.head.run("narrow", vectors))
 
-    @torch.no_grad()
+    def chances(self, pairs: Pairs) -> NDArray[np.float32]:
+        """Return each pair's distribution over no relation and the types."""
+        return np.concatenate(self._by_pairs(pairs) if self._relater.method == "pairs" else self._by_markers(pairs))
+
     def candidates(self, document: Document) -> tuple[Relation, ...]:
         """Return every relation that is not negligible, with its chance as its score."""
-        head, schema = self._relater.head, self._relater.schema
-        pairs = Pairs.of(document, self._words, schema)
-        if not len(pairs):
-            return ()
-        chances = self._by_pairs(head, pairs) if isinstance(head, PairHead) else self._by_markers(head, pairs)
-        return pairs.relations(chances.cpu().numpy(), schema)
+        pairs = Pairs.of(document, self._words, self._relater.schema)
+        return pairs.relations(self.chances(pairs), self._relater.schema) if len(pairs) else ()
 
-    def _by_pairs(self, head: PairHead, pairs: Pairs) -> torch.Tensor:
-        encoder = self._relater.encoder
+    def _by_pairs(self, pairs: Pairs) -> list[NDArray[np.float32]]:
+        relater = self._relater
         if not self._narrowed:
-            windows = encoder.windower.windows(self._words)
-            for window, vectors in zip(windows, (self._relater.stored_vectors or encoder).encode(windows), strict=True):
-                self.overhear(encoder, vectors[window.core_in_window])
-        narrowed = torch.cat(self._narrowed)
-        parts = chunks(pairs, self._words, head.shape.labels, narrowed.device)
-        return torch.cat([head(narrowed[chunk.words], chunk).softmax(-1).mean(0) for chunk in parts])
+            [encoded] = encode_together(relater.encoder, [self._words], relater.stored_vectors)
+            for window, vectors in zip(encoded.windows, encoded.vectors, strict=True):
+                self.overhear(relater.encoder, vectors[window.core_in_window])
+        narrowed = np.concatenate(self._narrowed)
+        parts = chunks(pairs, self._words, len(relater.schema.labels))
+        return [relater.head.run("chances", narrowed[chunk.words], *chunk.inputs) for chunk in parts]
 
-    def _by_markers(self, head: MarkerHead, pairs: Pairs) -> torch.Tensor:
-        encoder = self._relater.encoder
-        encoder.model.eval()
-        marked = marked_pairs(pairs, self._words, encoder.windower)
-        starts = range(0, len(marked), _MARKED_PAIRS_AT_ONCE)
-        return torch.cat([head(encoder, marked[start : start + _MARKED_PAIRS_AT_ONCE]).softmax(-1) for start in starts])
+    def _by_markers(self, pairs: Pairs) -> list[NDArray[np.float32]]:
+        marked = marked_pairs(pairs, self._words, self._relater.encoder.windower)
+        batches = (marked[at : at + _MARKED_PAIRS_AT_ONCE] for at in range(0, len(marked), _MARKED_PAIRS_AT_ONCE))
+        return [self._relater.head.run("chances", *marker_inputs(batch)) for batch in batches]
 
 
 def vote_on_relations(readings: Sequence[Reading], document: Document) -> Document:

@@ -17,8 +17,10 @@ from kbner.encoding.words import Indices, Words
 from kbner.injection.trainable import NEW_ROW_LEARNING_RATE, trainable_parts
 from kbner.ner.schedule import weight_decay
 from kbner.progress import log
-from kbner.relations.markers import MarkerHead, MarkerHeadShape, marked_pairs
-from kbner.relations.pair_head import PairHead, PairHeadShape, chunks
+from kbner.relations.chunks import chunks
+from kbner.relations.marker_head import MarkerHead, MarkerHeadShape
+from kbner.relations.markers import marked_pairs, marker_inputs
+from kbner.relations.pair_head import PairHead, PairHeadShape
 from kbner.relations.pairs import NO_RELATION, Pairs
 from kbner.relations.relater import Relater
 from kbner.relations.schema import RelationSchema
@@ -68,7 +70,7 @@ def train_pair_head(
     items = []
     for example, of_document in zip(examples, windows, strict=True):
         row_of_word = store.core_rows(of_document)
-        for chunk in chunks(example.pairs, example.words, len(schema.labels), device):
+        for chunk in chunks(example.pairs, example.words, len(schema.labels)):
             items.append((row_of_word[chunk.words], chunk, torch.from_numpy(example.targets[chunk.rows]).to(device)))
     rows = store.rows()
 
@@ -78,7 +80,7 @@ def train_pair_head(
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     readers = len(encoder.layers) if len(items) <= _LARGEST_SMALL_CORPUS else 1
-    sizes = (len(schema.labels), len(schema.types), items[0][1].features.shape[1], readers)
+    sizes = (len(schema.labels), len(schema.types), items[0][1].inputs.features.shape[1], readers)
     head = PairHead(PairHeadShape(*encoder.vector_shape, *sizes)).to(device)
     sample = random.permutation(len(items))[:_CHUNKS_FOR_STANDARDISING]
     head.layer_groups.standardise_by(vectors(np.concatenate([items[index][0] for index in sample])))
@@ -86,7 +88,7 @@ def train_pair_head(
 
     def loss(index: int) -> torch.Tensor:
         places, chunk, targets = items[index]
-        scores = head(head.narrow(vectors(places)), chunk)
+        scores = head(head.narrow(vectors(places)), *head.tensors(*chunk.inputs))
         # Summed, not averaged, so that a pair counts the same in a small chunk as in a large one.
         return cross_entropy(scores.flatten(0, 1), targets.repeat(len(scores), 1), reduction="sum") * 4 / mean_pairs
 
@@ -94,7 +96,7 @@ def train_pair_head(
     plan = [random.permutation(len(items)).tolist() for _ in range(epochs)]
     group = ParameterGroup(list(head.parameters()), _LEARNING_RATE, weight_decay(_LEARNING_RATE, epochs * len(items)))
     fit(Job("Training relations", [group], plan, loss, seed), checkpoint=checkpoint)
-    return Relater(encoder, head, schema, store)
+    return Relater(encoder, head, schema, "pairs", store)
 
 
 def train_marker_head(
@@ -118,8 +120,10 @@ def train_marker_head(
 
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
-    head = MarkerHead(MarkerHeadShape(encoder.vector_shape[1], len(schema.labels), len(schema.types))).to(device)
-    head.start_from(encoder, schema.labels)
+    head = MarkerHead(MarkerHeadShape(encoder.vector_shape[1], len(schema.labels), len(schema.types)), encoder).to(
+        device
+    )
+    head.start_from(schema.labels)
     steps = math.ceil((len(positives) + drawn) / _MARKER_BATCH)
 
     def epoch() -> list[Indices]:
@@ -129,7 +133,7 @@ def train_marker_head(
         return [batches[index] for index in random.permutation(steps)]
 
     def loss(batch: Indices) -> torch.Tensor:
-        scores = head(encoder, [marked[index] for index in batch])
+        scores = head(*head.tensors(*marker_inputs([marked[index] for index in batch])))
         wanted, weight = (torch.from_numpy(array[batch]).to(device) for array in (targets, weights))
         return (cross_entropy(scores, wanted, reduction="none") * weight).mean()
 
@@ -138,4 +142,4 @@ def train_marker_head(
     with trainable_parts(encoder.model.train(), ids, new_rows_only=False) as groups:
         groups.append(ParameterGroup(list(head.parameters()), NEW_ROW_LEARNING_RATE))
         fit(Job("Training relations", groups, plan, loss, seed), checkpoint=checkpoint)
-    return Relater(encoder, head, schema)
+    return Relater(encoder, head, schema, "markers")
