@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from urllib.parse import unquote
 
 from kbner.kb.entry import Entry, Name
@@ -25,6 +26,7 @@ def clean_text(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+@lru_cache(8192)
 def loose_key(name: str) -> str:
     """Return what is left of a name without case, spaces and punctuation. Different tools can share a key."""
     return _NOT_IN_KEY.sub("", unicodedata.normalize("NFKC", name).casefold())

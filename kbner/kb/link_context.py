@@ -11,6 +11,7 @@ from kbner.kb.grouping import homepage_key
 from kbner.kb.tool_index import Tool
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_LETTER = re.compile(r"[^\W\d_]")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>\"()\[\],;]{4,300}")
 _ADDRESS_RIGHT_AFTER = re.compile(r"[^.;()\n]{0,20}(?:\d\.[\d.]*\w?)? ?[(\[][^()\n]{0,25}?" f"({_ADDRESS.pattern})")
 # Words that agree this far are one word: align, aligner, alignment.
@@ -23,12 +24,24 @@ _UNTELLING_ONE_IN = 15
 
 
 def stems(text: str) -> set[str]:
-    return {word[:_STEM_LENGTH] for word in _WORD.findall(text.lower())}
+    # Most of a paper's words are repeats, which a set drops faster than the pattern reads them.
+    return {word[:_STEM_LENGTH] for word in _WORD.findall(" ".join(set(text.lower().split())))}
+
+
+def has_stem(lower_text: str, stem: str) -> bool:
+    """Say whether `stems` would give this one. For a few stems that is much less work than listing them all."""
+    at = lower_text.find(stem)
+    while at >= 0:
+        begins = at == 0 or not _LETTER.match(lower_text, at - 1)
+        if begins and (len(stem) == _STEM_LENGTH or not _LETTER.match(lower_text, at + len(stem))):
+            return True
+        at = lower_text.find(stem, at + 1)
+    return False
 
 
 def address_after(text: str, end: int) -> str:
     """Return the web address given in brackets right after a name, if there is one."""
-    found = _ADDRESS_RIGHT_AFTER.match(text, end, end + 400)
+    found = _has_address(text[end : end + 400]) and _ADDRESS_RIGHT_AFTER.match(text, end, end + 400)
     return found[1].rstrip(".:") if found else ""
 
 
@@ -36,8 +49,8 @@ def telling_words(tool: Tool, word_counts: Mapping[str, int], descriptions: int)
     """Weigh the stems of a tool's descriptions by their rarity, leaving out its own name."""
     own = stems(" ".join(entry.name for entry in tool))
     weights: dict[str, float] = {}
-    for word in _WORD.findall(" ".join(entry.description for entry in tool).lower()):
-        uses = sum(word_counts.get(spelling, 0) for spelling in (word, word.title(), word.upper()))
+    for word in dict.fromkeys(_WORD.findall(" ".join(dict.fromkeys(entry.description for entry in tool)).lower())):
+        uses = word_counts.get(word, 0) + word_counts.get(word.title(), 0) + word_counts.get(word.upper(), 0)
         weight = math.log(max(descriptions, 1000) / _UNTELLING_ONE_IN / (uses + 1))
         stem = word[:_STEM_LENGTH]
         weights[stem] = min(weight, weights.get(stem, weight))
@@ -57,12 +70,10 @@ class Paper:
         nearby = " ".join(
             self.text[max(start - _NEARBY_CHARACTERS, 0) : end + _NEARBY_CHARACTERS] for start, end in first
         )
-        return Surroundings(
-            self,
-            stems(_ADDRESS.sub(" ", nearby)),
-            addresses_in(nearby),
-            any(address_after(self.text, end) for _, end in first),
-        )
+        has_own_address = any(address_after(self.text, end) for _, end in first)
+        if not _has_address(nearby):
+            return Surroundings(self, nearby.lower(), set(), has_own_address)
+        return Surroundings(self, _ADDRESS.sub(" ", nearby).lower(), addresses_in(nearby), has_own_address)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +81,15 @@ class Surroundings:
     """The words and addresses near a name. `has_own_address` says whether one is in brackets right after it."""
 
     paper: Paper
-    stems: set[str]
+    lower_text: str
     addresses: set[str]
     has_own_address: bool
 
     def agreement(self, words: Mapping[str, float]) -> float:
         """Return, from 0 to 1, how far the text uses a description's words. Those near the name count most."""
-        near = sum(weight for stem, weight in words.items() if stem in self.stems)
-        anywhere = sum(weight for stem, weight in words.items() if stem in self.paper.stems)
+        text, in_paper = self.lower_text, self.paper.stems
+        near = sum([weight for stem, weight in words.items() if stem in text and has_stem(text, stem)])
+        anywhere = sum([weight for stem, weight in words.items() if stem in in_paper])
         # A text never uses all of a description, and a very short description must not agree by one word's chance.
         enough = sum(words.values()) / 2 + 3
         return (min(near / min(enough, 8), 1.0) + min(anywhere / enough, 1.0)) / 2
@@ -87,10 +99,18 @@ def addresses_in(text: str) -> set[str]:
     return _address_keys(_ADDRESS.findall(text))
 
 
-def cites(addresses: Iterable[str], tool: Tool) -> bool:
-    """Say whether one of these is the tool's homepage, or a page under it."""
-    homes = _address_keys(address for entry in tool for address in (entry.homepage, entry.url))
+def homes_of(tool: Tool) -> set[str]:
+    return _address_keys({address for entry in tool for address in (entry.homepage, entry.url)})
+
+
+def cites(addresses: Iterable[str], homes: Iterable[str]) -> bool:
+    """Say whether one of the addresses is one of these homepages, or a page under it."""
     return any(f"{address}/".startswith(f"{home}/") for address in addresses for home in homes)
+
+
+def _has_address(text: str) -> bool:
+    """Rule most text out before a pattern has to read it."""
+    return "://" in text or "www." in text
 
 
 def _address_keys(addresses: Iterable[str]) -> set[str]:

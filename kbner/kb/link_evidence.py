@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from kbner.kb.cleaning import loose_key
-from kbner.kb.link_context import Surroundings, addresses_in, cites, telling_words
-from kbner.kb.link_kinds import LinkKinds, kinds_of
+from kbner.kb.link_context import Surroundings, addresses_in, cites, homes_of, telling_words
+from kbner.kb.link_kinds import kinds_of
 from kbner.kb.plain_words import is_plain
 from kbner.kb.snapshot import Snapshot
-from kbner.kb.tool_index import Candidate, Spelling, Tool
+from kbner.kb.tool_index import Candidate, Spelling
 
 _SPELLING: Mapping[Spelling, float] = {
     "exact": 0.5,
@@ -53,66 +54,102 @@ _COINED = re.compile(r"[a-z][A-Z\d]|[A-Z]{2}[a-z]{2}")
 _ACRONYM = re.compile("[A-Z]{2,4}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Evidence:
-    snapshot: Snapshot
-    link_kinds: LinkKinds
-    bare_matches: bool
+    """The case for one of a name's `namesakes`. What does not depend on the text is worked out once."""
 
-    def points(self, candidate: Candidate, namesakes: int, label: str, surroundings: Surroundings) -> float:
-        name, tool = candidate.name, candidate.tool
-        cited = cites(surroundings.addresses, tool)
-        plain = is_plain(name, self.snapshot.word_counts)
-        if not any(map(str.isalpha, name)) or (plain and name.islower() and not cited):
+    snapshot: Snapshot
+    candidate: Candidate
+    namesakes: int
+
+    def points(self, surroundings: Surroundings, kind_shares: Mapping[str, float], bare_match: bool) -> float:
+        name, tool, crowding = self.candidate.name, self.candidate.tool, self._crowding
+        cited = bool(surroundings.addresses) and cites(surroundings.addresses, self._homes)
+        if not any(map(str.isalpha, name)) or (self._plain and name.islower() and not cited):
             return -math.inf
-        crowding = min(len(self.snapshot.tools) / _CROWDED, 1.0)
-        points = _name_points(candidate, namesakes, crowding) + _SHORT_LIST * (1 - crowding)
-        # A source that mirrors another copies its description, and so is no second witness.
-        points += _FURTHER_DESCRIPTION * max(len({entry.description for entry in tool} - {""}) - 1, 0)
-        points += _WIDELY_CARRIED * (len({entry.source for entry in tool}) >= _MANY_SOURCES)
-        if candidate.spelling == "exact" and _COINED.search(name):
-            points += _COINED_SPELLING
+        points = self._standing
         if cited:
             return points + _HOMEPAGE_CITED
-        if self.bare_matches:
+        if bare_match:
             points += crowding * (_BARE_WORD if _WORD_SHAPED.fullmatch(name) else _BARE_MATCH)
-        shares, kinds = self.link_kinds[label], kinds_of(tool)
-        if shares and kinds and max(shares.get(kind, 0.0) for kind in kinds) < _UNUSUAL_KIND_SHARE:
+        kinds = self._kinds
+        if kind_shares and kinds and max(kind_shares.get(kind, 0.0) for kind in kinds) < _UNUSUAL_KIND_SHARE:
             points += _UNUSUAL_KIND
         if surroundings.has_own_address and any(entry.homepage for entry in tool):
             points += _OTHER_ADDRESS_GIVEN
         # Only a description can clear a name of being chance, so an entry that has none is taken at its word.
-        if words := self._telling_words(tool):
-            points += crowding * self._doubt(candidate, plain, namesakes) + _FULL_AGREEMENT * surroundings.agreement(
-                words
-            )
+        if words := self._telling_words:
+            points += crowding * self._doubt + _FULL_AGREEMENT * surroundings.agreement(words)
         return points
 
-    def described_alike(self, first: Tool, second: Tool) -> bool:
+    def described_like(self, rival: "Evidence") -> bool:
         """Say whether two namesakes' descriptions share their telling words, or one gives the other's homepage."""
-        for one, other in ((first, second), (second, first)):
-            if cites(addresses_in(" ".join(entry.description for entry in one)), other):
-                return True
-        ours, theirs = self._telling_words(first), self._telling_words(second)
+        if any(one._addresses and cites(one._addresses, other._homes) for one, other in ((self, rival), (rival, self))):
+            return True
+        ours, theirs = self._telling_words, rival._telling_words
         shared = sum(weight for stem, weight in ours.items() if stem in theirs)
         return shared > _LEAST_SHARED_DESCRIPTION * min(sum(ours.values()), sum(theirs.values()))
 
-    def _doubt(self, candidate: Candidate, plain: bool, namesakes: int) -> float:
-        name, counts = candidate.name, self.snapshot.word_counts
+    @cached_property
+    def sources(self) -> set[str]:
+        return {entry.source for entry in self.candidate.tool}
+
+    @cached_property
+    def _crowding(self) -> float:
+        return min(len(self.snapshot.tools) / _CROWDED, 1.0)
+
+    @cached_property
+    def _plain(self) -> bool:
+        return is_plain(self.candidate.name, self.snapshot.word_counts)
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        return kinds_of(self.candidate.tool)
+
+    @cached_property
+    def _homes(self) -> set[str]:
+        return homes_of(self.candidate.tool)
+
+    @cached_property
+    def _addresses(self) -> set[str]:
+        return addresses_in(" ".join(entry.description for entry in self.candidate.tool))
+
+    @cached_property
+    def _telling_words(self) -> dict[str, float]:
+        return telling_words(self.candidate.tool, self.snapshot.word_counts, len(self.snapshot.tools))
+
+    @cached_property
+    def _standing(self) -> float:
+        candidate, crowding = self.candidate, self._crowding
+        points = _name_points(candidate, self.namesakes, crowding) + _SHORT_LIST * (1 - crowding)
+        # A source that mirrors another copies its description, and so is no second witness.
+        points += _FURTHER_DESCRIPTION * max(len({entry.description for entry in candidate.tool} - {""}) - 1, 0)
+        points += _WIDELY_CARRIED * (len(self.sources) >= _MANY_SOURCES)
+        if candidate.spelling == "exact" and _COINED.search(candidate.name):
+            points += _COINED_SPELLING
+        return points
+
+    @cached_property
+    def _doubt(self) -> float:
+        name, counts, plain = self.candidate.name, self.snapshot.word_counts, self._plain
         as_word = counts.get(name.lower(), 0)
         as_name = sum(counts.get(spelling, 0) for spelling in {name, name.title(), name.upper()} - {name.lower()})
         doubt = _BY_LENGTH.get(len(loose_key(name)), -0.25)
         # Descriptions write `bedtools` in lower case too, but a long name that several sources carry is no word.
-        is_package = len(name) > max(_BY_LENGTH) and len({entry.source for entry in candidate.tool}) > 2
+        is_package = len(name) > max(_BY_LENGTH) and len(self.sources) > 2
         if plain or (as_word >= max(_USES_OF_A_WORD, as_name) and not is_package):
             doubt = min(doubt, _PLAIN_WORD if plain else _RARER_WORD)
         # An acronym that many descriptions use is a term of the field, not the one tool that is called by it.
         elif as_name >= _USES_OF_A_WELL_KNOWN_NAME and not _ACRONYM.fullmatch(name):
             doubt = min(doubt + _WELL_KNOWN, 0.0)
-        return doubt + _NAMESAKES * math.log2(namesakes)
+        return doubt + _NAMESAKES * math.log2(self.namesakes)
 
-    def _telling_words(self, tool: Tool) -> dict[str, float]:
-        return telling_words(tool, self.snapshot.word_counts, len(self.snapshot.tools))
+
+def evidence_for(snapshot: Snapshot, name: str) -> list[Evidence]:
+    """Return the case for each tool that a name may stand for."""
+    tools = snapshot.tools
+    candidates = tools.named(name) or tools.with_subcommand(name) or tools.misspelt(name)
+    return [Evidence(snapshot, candidate, len(candidates)) for candidate in candidates]
 
 
 def _name_points(candidate: Candidate, namesakes: int, crowding: float) -> float:

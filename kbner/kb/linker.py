@@ -8,10 +8,9 @@ from kbner.document import Document, Link, Mention
 from kbner.kb.cleaning import MAX_NAME_LENGTH, clean_text, loose_key
 from kbner.kb.entry import Entry
 from kbner.kb.link_context import Paper
-from kbner.kb.link_evidence import Evidence
+from kbner.kb.link_evidence import Evidence, evidence_for
 from kbner.kb.link_kinds import LinkKinds
 from kbner.kb.snapshot import Snapshot
-from kbner.kb.tool_index import Candidate
 
 # A link needs more than no points, and this lead over every other tool of its name.
 _LEAD = 0.75
@@ -19,8 +18,9 @@ _LEAD = 0.75
 _FIRM = 1.5
 _FOR_EACH_FIRM_NAME = 0.25
 _MOST_FOR_FIRM_NAMES = 1.25
+_REMEMBERED_NAMES = 4096
 
-_Ranking = list[tuple[float, Candidate]]
+_Ranking = list[tuple[float, Evidence]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,46 +37,44 @@ class Linker:
         for mention in document.mentions:
             if mention.label in self.link_kinds and len(mention.text) <= MAX_NAME_LENGTH:
                 namesakes[mention.label, clean_text(mention.text)].append(mention)
-        evidence = Evidence(self.snapshot, self.link_kinds, self.bare_matches)
         paper = Paper(f"{document.mined_text}\n{document.title}")
-        rankings = {key: self._rank(*key, mentions, paper, evidence) for key, mentions in namesakes.items()}
-        firm = {loose_key(best.name) for ranking in rankings.values() for points, best in ranking[:1] if points > _FIRM}
+        rankings = {key: self._rank(*key, mentions, paper) for key, mentions in namesakes.items()}
+        leaders = [ranking[0] for ranking in rankings.values() if ranking]
+        firm = {loose_key(best.candidate.name) for points, best in leaders if points > _FIRM}
         links: dict[str, tuple[Link, ...]] = {}
         for key, ranking in rankings.items():
             if ranking:
-                others = len(firm) - (loose_key(ranking[0][1].name) in firm)
-                chosen = _choose(ranking, min(others * _FOR_EACH_FIRM_NAME, _MOST_FOR_FIRM_NAMES), evidence)
+                others = len(firm) - (loose_key(ranking[0][1].candidate.name) in firm)
+                chosen = _choose(ranking, min(others * _FOR_EACH_FIRM_NAME, _MOST_FOR_FIRM_NAMES))
                 links |= {mention.id: chosen for mention in namesakes[key]}
-        return replace(document, mentions=tuple(replace(m, links=links.get(m.id, ())) for m in document.mentions))
+        mentions = (m if m.links == (new := links.get(m.id, ())) else replace(m, links=new) for m in document.mentions)
+        return replace(document, mentions=tuple(mentions))
 
-    def _rank(self, label: str, name: str, mentions: Sequence[Mention], paper: Paper, evidence: Evidence) -> _Ranking:
-        tools = self.snapshot.tools
-        candidates = tools.named(name) or tools.with_subcommand(name) or tools.misspelt(name)
-        if not candidates:
+    def _rank(self, label: str, name: str, mentions: Sequence[Mention], paper: Paper) -> _Ranking:
+        if not (cases := self.snapshot.remembering(evidence_for, most=_REMEMBERED_NAMES)(name)):
             return []
         surroundings = paper.around([(mention.start, mention.end) for mention in mentions])
-        scored = [(evidence.points(each, len(candidates), label, surroundings), each) for each in candidates]
+        scored = [(case.points(surroundings, self.link_kinds[label], self.bare_matches), case) for case in cases]
         return sorted(scored, key=lambda pair: -pair[0])
 
 
-def _choose(ranking: _Ranking, for_the_field: float, evidence: Evidence) -> tuple[Link, ...]:
+def _choose(ranking: _Ranking, for_the_field: float) -> tuple[Link, ...]:
     best_points, best = ranking[0]
-    if best_points + (0 if best.spelling == "near" else for_the_field) <= 0:
+    if best_points + (0 if best.candidate.spelling == "near" else for_the_field) <= 0:
         return ()
-    entries = best.tool
-    with_the_id = {entry.source for _, each in ranking if each.owns_the_id for entry in each.tool}
+    entries = best.candidate.tool
+    with_the_id = {source for _, each in ranking if each.candidate.owns_the_id for source in each.sources}
     for points, rival in ranking[1:]:
-        sources = {entry.source for entry in rival.tool}
         # A source that lists both holds them to be two tools. Otherwise the rival may be another record of this one,
         # unless it is a wrapper, such as python-x, beside which its source has an x.
-        may_be_the_same = sources.isdisjoint(entry.source for entry in best.tool) and (
-            rival.owns_the_id or sources.isdisjoint(with_the_id)
+        may_be_the_same = rival.sources.isdisjoint(best.sources) and (
+            rival.candidate.owns_the_id or rival.sources.isdisjoint(with_the_id)
         )
-        if may_be_the_same and evidence.described_alike(best.tool, rival.tool):
-            entries += rival.tool
+        if may_be_the_same and best.described_like(rival):
+            entries += rival.candidate.tool
         elif best_points - points < _LEAD:
             return ()
-    return _one_per_source(entries, best.name)
+    return _one_per_source(entries, best.candidate.name)
 
 
 def _one_per_source(entries: Sequence[Entry], name: str) -> tuple[Link, ...]:

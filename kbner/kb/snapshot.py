@@ -1,55 +1,62 @@
 """The part of a knowledge base that a model carries with it."""
 
-import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from kbner.errors import KbnerError, UsageError
 from kbner.kb.collector import collector_paused
-from kbner.kb.entry import Entry, Name
+from kbner.kb.entry import Entry
 from kbner.kb.grouping import group_entries
-from kbner.kb.matcher import Matcher
-from kbner.kb.store import KnowledgeBase
-from kbner.kb.tool_index import ToolIndex
+from kbner.kb.matcher import Matcher, MatchTables
+from kbner.kb.snapshot_file import Contents, read_snapshot, write_snapshot
+from kbner.kb.tool_index import ToolIndex, ToolTables
+
+if TYPE_CHECKING:
+    from kbner.kb.store import KnowledgeBase
+
+T = TypeVar("T")
 
 _WORD = re.compile(r"[^\W_]+")
 # The opening of a description says what a tool does, and that is all that linking reads.
 _DESCRIPTION_LENGTH = 300
 
 
-def require_names(knowledge_base: KnowledgeBase) -> list[str]:
+def require_names(knowledge_base: "KnowledgeBase") -> list[str]:
     if not (names := knowledge_base.names()):
         raise KbnerError(f"{knowledge_base.path} holds no names. Run `kbner harvest` or `kbner kb import FILE` first.")
     return names
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Snapshot:
     """Names, kinds, ids, URLs and short descriptions, and how many descriptions use each spelling of each word.
 
     The counts tell `script`, which hundreds of descriptions use as a plain word, from `kallisto`.
-    Entries that are one tool have the same number in `tool_numbers`, which is keyed by source and id.
+    Each of `groups` numbers the entries that are one tool. Indexes that are not given are built when first needed.
     """
 
     fingerprint: str
-    entries: tuple[Entry, ...]
-    word_counts: Mapping[str, int]
-    tool_numbers: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    entries: Sequence[Entry] = field(repr=False)
+    word_counts: Mapping[str, int] = field(repr=False)
+    groups: Sequence[Sequence[int]] = field(repr=False)
+    match_tables: MatchTables | None = field(default=None, repr=False)
+    tool_tables: ToolTables | None = field(default=None, repr=False)
+    _remembered: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, knowledge_base: KnowledgeBase) -> Self:
+    def of(cls, knowledge_base: "KnowledgeBase") -> Self:
         require_names(knowledge_base)
         return cls.of_entries(knowledge_base.entries(), knowledge_base.fingerprint())
 
     @classmethod
     def of_entries(cls, entries: Iterable[Entry], fingerprint: str) -> Self:
         whole = dict(enumerate(entries))
-        numbers = {(whole[n].source, whole[n].id): leader for n, leader in group_entries(whole).items()}
+        leaders = group_entries(whole)
         kept = []
         counts: Counter[str] = Counter()
         counted: set[str] = set()
@@ -61,28 +68,42 @@ class Snapshot:
                 counted.add(entry.description)
                 own = set(_WORD.findall(entry.name.lower()))
                 counts.update({word for word in _WORD.findall(entry.description) if word.lower() not in own})
-        return cls(fingerprint, tuple(kept), dict(sorted(counts.items())), numbers)
+        return cls(fingerprint, tuple(kept), dict(sorted(counts.items())), _groups(leaders[n] for n in whole))
 
     @cached_property
     def matcher(self) -> Matcher:
         with collector_paused():
-            return Matcher(self.entries)
+            return Matcher(self.entries, self.match_tables)
 
     @cached_property
     def tools(self) -> ToolIndex:
         with collector_paused():
-            return ToolIndex(self.entries, self.tool_numbers)
+            return ToolIndex(self.entries, self.groups, self.tool_tables)
+
+    def remembering(self, function: Callable[..., T], *fixed: Hashable, most: int) -> Callable[..., T]:
+        """Return `function` with this snapshot and `fixed` as its first arguments, keeping its latest results."""
+        key = (function, *fixed)
+        if key not in self._remembered:
+            self._remembered[key] = lru_cache(most)(partial(function, self, *fixed))
+        return self._remembered[key]  # type: ignore[no-any-return]
 
     def require_kinds(self, kinds: Iterable[str]) -> None:
-        held = {kind for entry in self.entries for kind in entry.kinds}
-        if unknown := set(kinds) - held:
+        wanted, held = set(kinds), set[str]()
+        for entry in self.entries:
+            held.update(entry.kinds)
+            if wanted <= held:
+                return
+        if unknown := wanted - held:
             choices = ", ".join(sorted(held)) or "none"
             raise UsageError(f"The knowledge base has no kind {min(unknown)!r}. It has {choices:.300}.")
 
     def without(self, is_hidden: Callable[[str], bool], label: str) -> Self:
         """Return the snapshot as it would be had some names never been harvested."""
-        entries = (replace(e, names=tuple(name for name in e.names if not is_hidden(name.text))) for e in self.entries)
-        return replace(self, fingerprint=f"{self.fingerprint}-{label}", entries=tuple(e for e in entries if e.names))
+        entries = [replace(e, names=tuple(name for name in e.names if not is_hidden(name.text))) for e in self.entries]
+        tool_of = {number: tool for tool, group in enumerate(self.groups) for number in group}
+        kept = {number: entry for number, entry in enumerate(entries) if entry.names}
+        groups = _groups(tool_of[number] for number in kept)
+        return type(self)(f"{self.fingerprint}-{label}", tuple(kept.values()), self.word_counts, groups)
 
     def summary(self) -> dict[str, object]:
         return {
@@ -92,26 +113,17 @@ class Snapshot:
         }
 
     def save(self, path: Path) -> None:
-        entries = [
-            [e.source, e.id, [[name.text, name.type] for name in e.names], e.kinds, e.description, e.homepage, e.url]
-            for e in self.entries
-        ]
-        record = {
-            "fingerprint": self.fingerprint,
-            "entries": entries,
-            "word_counts": self.word_counts,
-            "tool_numbers": [self.tool_numbers.get((entry.source, entry.id)) for entry in self.entries],
-        }
-        path.write_text(json.dumps(record, ensure_ascii=False, separators=(",", ":")), encoding="utf-8")
+        tables = self.matcher.tables, self.tools.tables
+        write_snapshot(path, Contents(self.fingerprint, self.entries, self.word_counts, self.groups, *tables))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with collector_paused():
-            record = json.loads(path.read_bytes())
-            entries = tuple(
-                Entry(source, id, tuple(Name(*name) for name in names), tuple(kinds), description, homepage, url)
-                for source, id, names, kinds, description, homepage, url in record["entries"]
-            )
-            numbered = zip(entries, record["tool_numbers"], strict=True)
-            numbers = {(entry.source, entry.id): number for entry, number in numbered if number is not None}
-        return cls(record["fingerprint"], entries, record["word_counts"], numbers)
+        return cls(*read_snapshot(path))
+
+
+def _groups(tools: Iterable[int]) -> list[list[int]]:
+    """Given each entry's tool, return each tool's entries."""
+    members = defaultdict(list)
+    for number, tool in enumerate(tools):
+        members[tool].append(number)
+    return list(members.values())

@@ -2,16 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal
-
-from rapidfuzz import fuzz, process
-from rapidfuzz.distance import OSA
+from typing import Literal, Self
 
 from kbner.kb.cleaning import clean_text, loose_key
-from kbner.kb.entry import Entry, Name
+from kbner.kb.entry import Entry
+from kbner.kb.near_keys import index_pieces, likest, slips
 
 # The entries that are one tool, each from its own source as a rule.
 Tool = tuple[Entry, ...]
@@ -26,11 +23,6 @@ _GENERIC_WORD = re.compile(rf"^(?:the|{_GENERIC}) | (?:{_GENERIC})s?$|[®™]|['
 _VERSION = re.compile(r"(?<=[^\W\d]{3})[ _-]?(?:v\.? ?)?\d[\d.]*$")
 _TWO_PARTS = re.compile(r"(\w{3,})([ -])([^\W\d_]{2,})")
 _MOST_TRIMMINGS = 4
-# Below this, one letter's difference makes another name far more often than a slip.
-_SHORTEST_NEAR_KEY = 7
-_SHORTEST_KEY_WITH_TWO_SLIPS = 14
-_LEAST_LIKENESS = 75
-_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,23 +40,36 @@ class Candidate:
         return any(loose_key(entry.id) == loose_key(self.name) for entry in self.tool)
 
 
-class ToolIndex:
-    def __init__(self, entries: Iterable[Entry], tool_numbers: Mapping[tuple[str, str], int]) -> None:
-        members: defaultdict[object, list[Entry]] = defaultdict(list)
-        for entry in entries:
-            members[tool_numbers.get((entry.source, entry.id), (entry.source, entry.id))].append(entry)
-        self._tools: list[Tool] = list(map(tuple, members.values()))
-        named: defaultdict[str, list[tuple[int, Name]]] = defaultdict(list)
-        for number, tool in enumerate(self._tools):
+@dataclass(frozen=True, slots=True)
+class ToolTables:
+    """`names` gives each loose key's names, as tool number, text and type. `pieces` finds the keys near another."""
+
+    names: Mapping[str, Sequence[tuple[int, str, str]]]
+    pieces: Mapping[str, Sequence[str]]
+
+    @classmethod
+    def of(cls, tools: Iterable[Tool]) -> Self:
+        names: defaultdict[str, list[tuple[int, str, str]]] = defaultdict(list)
+        for number, tool in enumerate(tools):
             for name in dict.fromkeys(name for entry in tool for name in entry.names):
-                named[loose_key(name.text)].append((number, name))
-        self._named = dict(named)
+                names[loose_key(name.text)].append((number, name.text, name.type))
+        titles = (key for key, named in names.items() if any(type != "binary" for _, _, type in named))
+        return cls(dict(names), index_pieces(titles))
+
+
+class ToolIndex:
+    def __init__(
+        self, entries: Sequence[Entry], groups: Sequence[Sequence[int]], tables: ToolTables | None = None
+    ) -> None:
+        self._entries = entries
+        self._groups = groups
+        self.tables = tables or ToolTables.of(self)
 
     def __len__(self) -> int:
-        return len(self._tools)
+        return len(self._groups)
 
     def __iter__(self) -> Iterator[Tool]:
-        return iter(self._tools)
+        return map(self._tool, range(len(self)))
 
     def named(self, text: str) -> list[Candidate]:
         """Return the tools that go by this name. Only the closest kind of spelling counts, so an exact name wins."""
@@ -94,52 +99,29 @@ class ToolIndex:
         ]
 
     def misspelt(self, text: str) -> list[Candidate]:
-        """Return the tools whose name is a slip of the pen away. Other digits make another tool, not a slip."""
-        key = loose_key(text)
-        if len(key) < _SHORTEST_NEAR_KEY:
-            return []
-        edits = 1 if len(key) < _SHORTEST_KEY_WITH_TWO_SLIPS else 2
-        keys = [near for size in range(len(key) - edits, len(key) + edits + 1) for near in self._titles.get(size, ())]
-        found = process.extract(key, keys, scorer=OSA.distance, score_cutoff=edits, limit=None)
-        slips = [
-            near
-            for near, distance, _ in found
-            # A letter added at either end is how one tool is named after another.
-            if distance == found[0][1]
-            and _DIGITS.findall(near) == _DIGITS.findall(key)
-            and key not in near
-            and near not in key
-        ]
-        return [Candidate(self._tools[number], text, "near") for number in self._titled(slips)]
+        """Return the tools whose name is a slip of the pen away."""
+        return [Candidate(tool, text, "near") for tool in self._titled(slips(loose_key(text), self.tables.pieces))]
 
     def nearest(self, text: str, limit: int) -> list[Tool]:
         """Return the tools whose names look most like this one, for a person to judge."""
-        key = loose_key(text)
-        keys = [near for size, group in self._titles.items() if len(key) / 2 < size < len(key) * 2 for near in group]
-        found = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS, limit=limit)
-        return [self._tools[number] for number in self._titled(near for near, _, _ in found)[:limit]]
+        return self._titled(likest(loose_key(text), self.tables.pieces, limit))[:limit]
+
+    def _tool(self, number: int) -> Tool:
+        return tuple(self._entries[member] for member in self._groups[number])
 
     def _spelt(self, text: str) -> list[Candidate]:
-        names = self._named.get(loose_key(text), [])
-        titles = [(number, name.text) for number, name in names if name.type != "binary"]
+        names = self.tables.names.get(loose_key(text), ())
+        titles = [(number, name) for number, name, type in names if type != "binary"]
         spellings: dict[int, Spelling] = {n: "other case" for n, name in titles if name.casefold() == text.casefold()}
         spellings |= {number: "exact" for number, name in titles if name == text}
         spellings = spellings or {number: "other separators" for number, _ in titles}
         # Many packages ship another's binary, so those count only when nothing is called by the name.
-        spellings = spellings or {n: "binary" for n, name in names if name.text.casefold() == text.casefold()}
-        return [Candidate(self._tools[number], text, spelling) for number, spelling in spellings.items()]
+        spellings = spellings or {n: "binary" for n, name, _ in names if name.casefold() == text.casefold()}
+        return [Candidate(self._tool(number), text, spelling) for number, spelling in spellings.items()]
 
-    def _titled(self, keys: Iterable[str]) -> list[int]:
-        return list(dict.fromkeys(n for key in keys for n, name in self._named[key] if name.type != "binary"))
-
-    @cached_property
-    def _titles(self) -> dict[int, list[str]]:
-        """The keys of names and aliases, by length."""
-        by_length = defaultdict(list)
-        for key, names in self._named.items():
-            if any(name.type != "binary" for _, name in names):
-                by_length[len(key)].append(key)
-        return dict(by_length)
+    def _titled(self, keys: Iterable[str]) -> list[Tool]:
+        numbers = (number for key in keys for number, _, type in self.tables.names[key] if type != "binary")
+        return list(map(self._tool, dict.fromkeys(numbers)))
 
 
 def without_generic_words(text: str) -> str:

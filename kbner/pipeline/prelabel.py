@@ -12,7 +12,6 @@ from kbner.document import Document, Mention
 from kbner.injection.match_features import is_ordinary
 from kbner.kb.link_kinds import kinds_of
 from kbner.kb.linker import Linker
-from kbner.kb.matcher import Match
 from kbner.kb.snapshot import Snapshot
 from kbner.pipeline.passages import cut, passage_spans
 
@@ -84,9 +83,9 @@ class NameSuggester:
     def suggest(self, document: Document) -> Document:
         text = document.mined_text
         found = (
-            Mention(f"T{number}", label, match.start, match.end, text[match.start : match.end])
-            for number, match in enumerate(self.snapshot.matcher.find(text), 1)
-            if self._may_be_a_name(match, text) and (label := self._label(text[match.start : match.end]))
+            Mention(f"T{number}", label, start, end, text[start:end])
+            for number, (start, end) in enumerate(self.snapshot.matcher.find(text), 1)
+            if self._may_be_a_name(text, start, end) and (label := self._label(text[start:end]))
         )
         whole = tuple(mention for mention in found if document.text.startswith(mention.text, mention.start))
         linker = Linker(self.snapshot, {label: {} for label in self.labels}, bare_matches=True)
@@ -98,12 +97,12 @@ class NameSuggester:
         for passage in cut(suggested, passage_spans(suggested)):
             yield len({mention.links for mention in passage.mentions}), passage
 
-    def _may_be_a_name(self, match: Match, text: str) -> bool:
-        name = text[match.start : match.end]
-        if _INSIDE_AN_ADDRESS.search(text, max(match.start - _LONGEST_ADDRESS, 0), match.start):
+    def _may_be_a_name(self, text: str, start: int, end: int) -> bool:
+        name = text[start:end]
+        if _INSIDE_AN_ADDRESS.search(text, max(start - _LONGEST_ADDRESS, 0), start):
             return False
         is_term = name.isupper() and self.snapshot.word_counts.get(name, 0) >= _USES_OF_A_TERM
-        respelt = name.casefold() not in {known.text.casefold() for _, known in match.candidates}
+        respelt = name.casefold() not in {known.text.casefold() for _, known in self.snapshot.matcher.candidates(name)}
         return not (is_term or is_ordinary(name, self.snapshot) or (respelt and name.islower()))
 
     def _label(self, name: str) -> str | None:

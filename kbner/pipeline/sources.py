@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike, fspath
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 from kbner.kb.snapshot import Snapshot
-from kbner.kb.store import KnowledgeBase
+
+if TYPE_CHECKING:
+    from kbner.kb.store import KnowledgeBase
 
 PathArgument = str | PathLike[str]
-KnowledgeSource = KnowledgeBase | PathArgument
+KnowledgeSource: TypeAlias = Union["KnowledgeBase", PathArgument]
 
 MANIFEST = "kbner.json"
 ENCODER_FOLDER = "encoder"
@@ -17,8 +20,11 @@ WORK_FOLDER = ".training"
 
 
 @contextmanager
-def opened(db: KnowledgeSource) -> Iterator[KnowledgeBase]:
+def opened(db: KnowledgeSource) -> Iterator["KnowledgeBase"]:
     """Yield a knowledge base, closing it afterwards only if it was opened here."""
+    # A model that reads its own snapshot should not wait for the store and the harvesters to be imported.
+    from kbner.kb.store import KnowledgeBase
+
     if isinstance(db, KnowledgeBase):
         yield db
     else:

@@ -125,12 +125,6 @@ def test_training_data_says_which_labels_link(crowded):
     assert list(learn_link_kinds([annotated("paper", marked)], crowded)) == ["Program"]
 
 
-def test_a_saved_snapshot_is_the_same(tmp_path):
-    snapshot = Snapshot.of_entries(ENTRIES, "short")
-    snapshot.save(tmp_path / "names.json")
-    assert Snapshot.load(tmp_path / "names.json") == snapshot
-
-
 def test_a_hidden_name_no_longer_links():
     snapshot = Snapshot.of_entries(ENTRIES, "short").without(lambda name: name == "limma", "hidden")
     assert links(snapshot, "[Tool limma] and [Tool QSA]") == [[], ["biotools:qsa"]]

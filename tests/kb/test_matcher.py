@@ -7,11 +7,11 @@ from kbner.kb.matcher import Matcher, name_key
 
 
 def matcher_of(*names):
-    return Matcher(Entry("imported", name, (Name(name),)) for name in names)
+    return Matcher([Entry("imported", name, (Name(name),)) for name in names])
 
 
 def matched(matcher, text):
-    return [text[match.start : match.end] for match in matcher.find(text)]
+    return [text[start:end] for start, end in matcher.find(text)]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_names_are_found_as_papers_write_them(text, expected):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_automaton_agrees_with_trying_every_stretch(seed):
+def test_the_matcher_agrees_with_trying_every_stretch(seed):
     chance = random.Random(seed)
     parts = ["a", "b", "ab", "c", "É"]
     matcher = matcher_of(*{"-".join(chance.choices(parts, k=chance.randint(1, 3))) for _ in range(8)})
