@@ -7,6 +7,7 @@ import click
 
 from kbner.commands import options
 from kbner.commands.printing import print_json, print_table
+from kbner.commands.spreading import spreading_options
 
 
 def _numbers(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
@@ -34,6 +35,7 @@ def _numbers(_context: click.Context, _option: click.Parameter, text: str | None
 @click.option("--dry-run", is_flag=True, help="State the expected time, and stop.")
 @options.device_option
 @options.precision_option
+@spreading_options
 @options.json_option
 def command(corpus: str, db: Path, no_kb: bool, out: Path, as_json: bool, **settings: Any) -> None:
     """Show whether the knowledge helped.

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from kbner.commands.extract import FORMATS, roles_option
 from kbner.errors import KbnerError
-from kbner.progress import log
+from kbner.progress import log, track
 
 
 @click.command("convert")
@@ -13,27 +14,37 @@ from kbner.progress import log
 @click.option(
     "--format",
     "output_format",
-    required=True,
-    type=click.Choice(["jsonl", "brat", "conll", "prodigy", "label-studio", "text"], case_sensitive=False),
+    type=click.Choice((*FORMATS, "text"), case_sensitive=False),
+    help="[default: by the ending of --out, else jsonl]",
 )
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
-    help="A new file, or a new folder for brat and text.  [default: standard output]",
+    help="A new file; a new folder for brat and text, or for conda with many papers.  [default: standard output]",
 )
 @click.option("--sections", type=click.Choice(["methods"]), help="Keep only the title and these sections of papers.")
-def command(inputs: tuple[str, ...], output_format: str, out: Path | None, sections: str | None) -> None:
-    """Write annotated corpora or papers in another format.
+@roles_option
+def command(
+    inputs: tuple[str, ...], output_format: str | None, out: Path | None, sections: str | None, roles: Path | None
+) -> None:
+    """Write annotated corpora, papers or extracted records in another format.
 
     An INPUT is brat, JSONL, CoNLL, PubTator, BioC, SoftCite TEI or an export of Prodigy, doccano or Label Studio; a
-    paper in JATS, TEI, PDF, Markdown or text; a PMC id; or a folder of files. What the new format cannot hold is
-    counted. An input that cannot be read is named and skipped, and the exit code is then 1.
+    paper in JATS, TEI, PDF, Markdown or text; a PMC id; or a folder of files or of shards. What the new format cannot
+    hold is counted. An input that cannot be read is named and skipped, and the exit code is then 1.
     """
     from kbner.corpus.convert import convert
     from kbner.corpus.inputs import Inputs
+    from kbner.pipeline.outputs import CARD_FORMATS, document_writer, format_for, write_each
+    from kbner.report.roles import load_roles
 
+    chosen = output_format or format_for(out)
     documents = Inputs(inputs, sections, annotated=True)
-    written = convert(documents, output_format, out)
+    if chosen in CARD_FORMATS:
+        with document_writer(chosen, out, roles=load_roles(roles), count=documents.count) as write:
+            written = sum(1 for _ in write_each(track(documents, "Converting", documents.count), write, documents))
+    else:
+        written = convert(documents, chosen, out)
     log.info("Wrote %s documents.", f"{written:,}")
     if documents.failures:
         raise KbnerError(

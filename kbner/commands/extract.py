@@ -2,17 +2,18 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from kbner.commands.options import device_option, precision_option
+from kbner.commands.spreading import spreading_options
 from kbner.defaults import DEFAULT_THRESHOLD
-from kbner.errors import KbnerError, UsageError
-from kbner.progress import log, track
+from kbner.errors import KbnerError
 
 if TYPE_CHECKING:
     from kbner.corpus.inputs import Inputs
+    from kbner.corpus.shard_index import Share
 
 FORMATS = ("jsonl", "brat", "csv", "sqlite", "html", "conda", "prodigy", "label-studio", "conll")
 
@@ -66,13 +67,13 @@ def fail_if_skipped(documents: "Inputs") -> None:
 @click.option(
     "--format",
     "output_format",
-    type=click.Choice(FORMATS, case_sensitive=False),
+    type=click.Choice((*FORMATS, "shards"), case_sensitive=False),
     help="[default: by the ending of --out, else jsonl]",
 )
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
-    help="A new file; a new folder for brat, or for conda with many papers.  [default: standard output]",
+    help="A new file; a folder for brat and shards, or for conda with many papers.  [default: standard output]",
 )
 @sections_option
 @threshold_option()
@@ -81,19 +82,19 @@ def fail_if_skipped(documents: "Inputs") -> None:
 @roles_option
 @device_option
 @precision_option
+@spreading_options
 def command(
     model: Path,
     inputs: tuple[str, ...],
     db: Path | None,
+    link: dict[str, list[str]],
     output_format: str | None,
     out: Path | None,
-    sections: str | None,
-    threshold: float,
-    keep_mentions: bool,
-    link: dict[str, list[str]],
     roles: Path | None,
-    device: str,
-    precision: str,
+    workers: int,
+    scheduler: str | None,
+    shard: "Share | None",
+    **settings: Any,
 ) -> None:
     """Find the mentions and relations in papers, and link them to the knowledge base.
 
@@ -102,39 +103,14 @@ def command(
     command resumes after an interruption.
     """
     from kbner.corpus.inputs import Inputs
-    from kbner.pipeline.journal import journal_for
-    from kbner.pipeline.model_folder import load
-    from kbner.pipeline.outputs import document_writer, format_for
-    from kbner.report.roles import load_roles
+    from kbner.pipeline.extract import Destination, extract
+    from kbner.pipeline.job import Job
+    from kbner.pipeline.workers import open_workers
 
-    documents = Inputs(inputs, sections, annotated=keep_mentions)
-    chosen_format, chosen_roles = output_format or format_for(out), load_roles(roles)
-    loaded = load(model, db=db, link=link, device=device, precision=precision)
-    done = mentions = linked = 0
-    with (
-        journal_for(out) as journal,
-        document_writer(
-            chosen_format,
-            out,
-            roles=chosen_roles,
-            labels=loaded.labels,
-            relation_types=loaded.relation_types,
-            count=documents.count,
-        ) as write,
-    ):
-        extract = journal.extractor(loaded, model, threshold, keep_mentions=keep_mentions)
-        for document in track(documents, "Extracting", documents.count):
-            result = extract(document)
-            try:
-                write(result)
-            except UsageError:
-                raise
-            except KbnerError as error:
-                documents.skip(error)
-            else:
-                done, mentions = done + 1, mentions + len(result.mentions)
-                linked += sum(bool(mention.links) for mention in result.mentions)
-        if not done:
-            fail_if_skipped(documents)
-    log.info("Found %s mentions, %s of them linked, in %s documents.", f"{mentions:,}", f"{linked:,}", f"{done:,}")
+    links = tuple((label, tuple(kinds)) for label, kinds in link.items())
+    job = Job(str(model), str(db) if db else None, links, **settings)
+    destination = Destination.choose(out, output_format, roles, shard, on_cluster=scheduler is not None)
+    documents = Inputs(inputs, job.sections, annotated=job.keep_mentions)
+    with open_workers(workers, scheduler) as pool:
+        extract(job, documents, destination, pool)
     fail_if_skipped(documents)

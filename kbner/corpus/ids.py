@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from kbner.corpus.listing import scratch_database
 from kbner.errors import KbnerError
 
 _UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%]|^\.')
@@ -17,23 +17,42 @@ def unzipped(file: Path) -> Path:
     return file.with_suffix("") if file.suffix.lower() == ".gz" else file
 
 
-def file_ids(files: Sequence[Path]) -> dict[Path, str]:
-    """Give each file its stem, or, where files share one, as much of its path as tells them apart."""
-    namesakes = defaultdict(list)
-    for file in files:
-        namesakes[unzipped(file).stem].append(file)
-    ids = {}
-    for stem, group in namesakes.items():
-        if len(group) == 1:
-            ids[group[0]] = stem
-            continue
-        common = os.path.commonpath([os.path.abspath(file.parent) for file in group])  # noqa: PTH100
-        keep_suffix = len({file.parent for file in group}) < len(group)
-        for file in group:
-            folders = Path(os.path.relpath(file.parent, common)).parts
-            ids[file] = "_".join([*folders, file.name if keep_suffix else stem])
-    # A file's name need not be valid Unicode, but an id must be.
-    return {file: ids[file].encode(errors="replace").decode() for file in files}
+class FileIds:
+    """Files in order, each with its stem or, where files share one, as much of its path as tells them apart."""
+
+    def __init__(self, files: Iterable[tuple[Path, Path]]) -> None:
+        """Take each file with its real path: one reached twice, by itself and through its folder, is listed once."""
+        self._db = scratch_database("CREATE TABLE files (path, real UNIQUE, stem, folder)")
+        rows = (_row(file, real) for file, real in files)
+        self._count = self._db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?)", rows).rowcount
+        self._db.executescript(
+            """CREATE TABLE namesakes (stem PRIMARY KEY, first, last, keep_suffix);
+            INSERT INTO namesakes SELECT stem, min(folder), max(folder), count(DISTINCT folder) < count(*)
+            FROM files GROUP BY stem HAVING count(*) > 1"""
+        )
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[tuple[Path, str]]:
+        query = "SELECT path, stem, first, last, keep_suffix FROM files LEFT JOIN namesakes USING (stem)"
+        for path, stem, first, last, keep_suffix in self._db.execute(f"{query} ORDER BY files.rowid"):
+            file, id = Path(os.fsdecode(path)), os.fsdecode(stem)
+            if first is not None:
+                # What the first and the last in sorted order have in common, all have.
+                folders = Path(os.path.relpath(file.parent, os.fsdecode(os.path.commonpath([first, last])))).parts
+                id = "_".join([*folders, file.name if keep_suffix else id])
+            # A file's name need not be valid Unicode, but an id must be.
+            yield file, id.encode(errors="replace").decode()
+
+
+def _row(file: Path, real: Path) -> list[bytes]:
+    folder = os.path.abspath(file.parent) + os.sep  # noqa: PTH100
+    return [os.fsencode(text) for text in (str(file), str(real), unzipped(file).stem, folder)]
+
+
+def file_ids(files: Iterable[Path]) -> dict[Path, str]:
+    return dict(FileIds((file, file) for file in files))
 
 
 def new_file_for(id: str, folder: Path, suffix: str) -> Path:

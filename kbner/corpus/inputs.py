@@ -9,16 +9,18 @@ from pathlib import Path
 
 from kbner.corpus import readers
 from kbner.corpus.brat import annotation_file_of, read_brat, text_file_of
-from kbner.corpus.ids import file_ids
+from kbner.corpus.ids import FileIds
+from kbner.corpus.listing import SeenSet, walk
 from kbner.corpus.outline import SECTION_CHOICES, outlined
 from kbner.corpus.plain_text import read_plain_text
 from kbner.corpus.readers import Purpose, read_documents
-from kbner.corpus.source import Source, suffix_of
+from kbner.corpus.shard_index import SHARDS_MANIFEST, shard_files
+from kbner.corpus.source import Line, Source, suffix_of
 from kbner.corpus.task import Status, Task
 from kbner.corpus.writers import CONFIGURATION_SUFFIX
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError
-from kbner.files import files_under, require_path
+from kbner.files import require_path
 from kbner.progress import log
 
 STANDARD_INPUT = Path("-")
@@ -38,51 +40,61 @@ class Inputs:
 
     def __init__(self, paths: Sequence[Path | str], sections: str | None = None, *, annotated: bool = False) -> None:
         _check(sections)
-        self._sections = sections
-        self._purpose = Purpose.EVERYTHING if annotated else Purpose.TEXT
-        found = (file for path in paths for file in _files(Path(path), annotated))
-        # A file reached twice, by itself and through its folder, is still one document.
-        self._files = list({file.resolve(): file for file in found}.values())
+        self.sections, self.annotated = sections, annotated
+        self.files = FileIds(found for path in paths for found in _files(Path(path), annotated))
+        self.collections = sum(is_collection(file) for file, _ in self.files)
         self.failures = 0
         self.all_reviewed = True  # whether every document read so far came with finished annotations
 
     @property
     def count(self) -> int | None:
         """The number of documents, as far as the names of the files tell."""
-        return None if any(suffix_of(file) in _COLLECTION_SUFFIXES for file in self._files) else len(self._files)
+        return None if self.collections else len(self.files)
 
     def __iter__(self) -> Iterator[Document]:
-        seen: set[str] = set()
-        for file, id in file_ids(self._files).items():
-            result = None
-            for result in self._read(file, id):
+        seen = SeenSet()
+        for file, id in self.files:
+            for result in read_file(file, id, self.sections, annotated=self.annotated):
                 if isinstance(result, KbnerError):
                     self.skip(result)
-                elif (document := result.document).id in seen:
-                    self.skip(KbnerError(f"{file} repeats the document id {document.id!r}. Give each its own id."))
-                else:
-                    seen.add(document.id)
+                elif seen.is_new(result.document.id):
                     self.all_reviewed &= result.status is Status.REVIEWED
-                    yield document
-            if result is None:
-                self.skip(KbnerError(f"{file} holds no documents that can be used. Check the export that made it."))
+                    yield result.document
+                else:
+                    self.skip(repeated_id(file, result.document.id))
 
     def skip(self, error: KbnerError) -> None:
         log.error("Skipped: %s", error)
         self.failures += 1
 
-    def _read(self, file: Path, id: str) -> Iterator[Task | KbnerError]:
-        is_brat = file.suffix.lower() == ".txt" and annotation_file_of(file).exists()
-        try:
-            if self._purpose is Purpose.TEXT or not is_brat:
-                yield from read_documents(_source(file, id), self._purpose, self._sections)
-                return
+
+def read_file(
+    file: Path, id: str, sections: str | None, *, annotated: bool, line: Line | None = None
+) -> Iterator[Task | KbnerError]:
+    """Yield each document of one input, or of one line of it, or the error that says why it cannot be read."""
+    result = None
+    try:
+        if annotated and file.suffix.lower() == ".txt" and annotation_file_of(file).exists():
             document = replace(read_brat(annotation_file_of(file), Source.of_file(file, id).read_text()), id=id)
-            yield Task(outlined(read_plain_text(document), self._sections, str(file)) if self._sections else document)
-        except KbnerError as error:
-            yield error
-        except OSError as error:
-            yield KbnerError(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.")
+            yield Task(outlined(read_plain_text(document), sections, str(file)) if sections else document)
+            return
+        source = Source.of_file(file, id, line) if line else _source(file, id)
+        for result in read_documents(source, Purpose.EVERYTHING if annotated else Purpose.TEXT, sections):
+            yield result
+        if result is None and line is None:
+            yield KbnerError(f"{file} holds no documents that can be used. Check the export that made it.")
+    except KbnerError as error:
+        yield error
+    except OSError as error:
+        yield KbnerError(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.")
+
+
+def is_collection(file: Path) -> bool:
+    return suffix_of(file) in _COLLECTION_SUFFIXES
+
+
+def repeated_id(file: Path, id: str) -> KbnerError:
+    return KbnerError(f"{file} repeats the document id {id!r}. Give each its own id.")
 
 
 def read_bytes(name: str, data: bytes, sections: str | None = None) -> list[Document]:
@@ -118,23 +130,39 @@ def _source(file: Path, id: str) -> Source:
     return Source.of_file(file, id)
 
 
-def _files(path: Path, annotated: bool) -> list[Path]:
-    if path == STANDARD_INPUT or _is_pmc_id(path):
-        return [path]
-    require_path(path)
-    files = files_under(path) if path.is_dir() else [path]
-    # An .ann stands for its text, so that one whose text is missing is named.
-    files = [text_file_of(f) if f.suffix.lower() == ".ann" and (annotated or f == path) else f for f in files]
-    if not path.is_dir():
-        return files
-    files = [file for file in files if not file.name.lower().endswith(_COMPANIONS)]
+def _files(path: Path, annotated: bool) -> Iterator[tuple[Path, Path]]:
+    """Yield each file with its real path."""
+    if path != STANDARD_INPUT and not _is_pmc_id(path):
+        require_path(path)
+    if path == STANDARD_INPUT or not path.is_dir():
+        file = text_file_of(path) if path.suffix.lower() == ".ann" else path
+        yield file, file.resolve()
+    elif (path / SHARDS_MANIFEST).is_file():
+        yield from ((file, file.resolve()) for file in shard_files(path))
+    else:
+        yield from _readable_files(path, annotated)
+
+
+def _readable_files(folder: Path, annotated: bool) -> Iterator[tuple[Path, Path]]:
     suffixes = (*_SUFFIXES, ".tsv") if annotated else _SUFFIXES
-    readable = [file for file in files if suffix_of(file) in suffixes]
-    if not readable:
+    others: Counter[str] = Counter()
+    found = False
+    for file, real in walk(folder):
+        if annotated and file.suffix.lower() == ".ann":
+            # An .ann stands for its text, so that one whose text is missing is named.
+            file = text_file_of(file)
+            real = file.resolve()
+        if file.name.lower().endswith(_COMPANIONS):
+            continue
+        if (suffix := suffix_of(file)) in suffixes:
+            found = True
+            yield file, real
+        else:
+            others[suffix] += 1
+    if not found:
         raise KbnerError(
-            f"{path} holds no .txt, .md, .xml, .pdf or .jsonl files. Give a folder of papers, or name them."
+            f"{folder} holds no .txt, .md, .xml, .pdf or .jsonl files. Give a folder of papers, or name them."
         )
-    if others := Counter(suffix_of(file) for file in files if suffix_of(file) not in suffixes):
+    if others:
         kinds = ", ".join(f"{count} {suffix or 'with no suffix'}" for suffix, count in others.most_common())
-        log.warning("%s: passed over files of other kinds (%s).", path, kinds)
-    return readable
+        log.warning("%s: passed over files of other kinds (%s).", folder, kinds)

@@ -1,9 +1,10 @@
 """Reading JSON and JSON lines, and telling from each record which tool wrote it."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterator
-from typing import IO
+from itertools import count
 
 from kbner.corpus.bioc import read_bioc_document
 from kbner.corpus.doccano import is_doccano, read_doccano
@@ -16,10 +17,13 @@ from kbner.corpus.source import Source
 from kbner.corpus.tally import Tally
 from kbner.corpus.task import Task
 from kbner.errors import KbnerError
-from kbner.files import MAX_TEXT_BYTES, decode_text
+from kbner.files import decode_text
 
 _VISIBLE = re.compile(r"\S")
 _BIOC_COLLECTIONS = ("documents", "PubTator3")
+
+# Where a record is, its default id, and the record or why it cannot be read.
+_Found = tuple[str, str, object]
 
 
 class NotADocument(KbnerError):
@@ -28,20 +32,25 @@ class NotADocument(KbnerError):
 
 def read_json(source: Source, tally: Tally, *, annotated: bool) -> Iterator[Task | Paper | KbnerError]:
     """Yield each record's document, or the error that says why it is not one."""
-    number = 0
-    for where, value in _values(source):
-        if isinstance(value, KbnerError):
-            yield value
+    for where, id, record in _line_records(source) if is_json_lines(source) else _file_records(source):
+        if isinstance(record, KbnerError):
+            yield record
             continue
-        for index, record in enumerate(_records(value), 1):
-            number += 1
-            place = where if record is value else f"{where}, record {index}"
-            try:
-                yield _read(record, f"{source.id}-{number}", place, tally, annotated)
-            except NotADocument as error:
-                yield error
-            except ValueError as error:
-                yield KbnerError(f"{place}: {error}. Correct the record.")
+        try:
+            yield _read(record, id, where, tally, annotated)
+        except NotADocument as error:
+            yield error
+        except ValueError as error:
+            yield KbnerError(f"{where}: {error}. Correct the record.")
+
+
+def is_json_lines(source: Source) -> bool:
+    if source.line or source.suffix == ".json":
+        return source.line is not None
+    with source.open() as file:
+        start = file.read(200).removeprefix(codecs.BOM_UTF8).lstrip()
+    # Editors and some exporters indent records, or write one array, under the same suffix.
+    return not re.match(rb"\[\s*[{\]]|\{[ \t]*[\r\n]", start)
 
 
 def _read(record: object, default_id: str, where: str, tally: Tally, annotated: bool) -> Task | Paper:
@@ -72,30 +81,27 @@ def _in_bioc_collection(record: Record) -> list[Record]:
     return [record] if key is None or "text" in record else record[key]
 
 
-def _values(source: Source) -> Iterator[tuple[str, object]]:
-    if source.suffix != ".json":
-        with source.open() as file:
-            start = file.read(200).removeprefix(b"\xef\xbb\xbf").lstrip()
-            # Editors and some exporters indent records, or write one array, under the same suffix.
-            if not re.match(rb"\[\s*[{\]]|\{[ \t]*[\r\n]", start):
-                file.seek(0)
-                yield from _lines(file, source.name)
-                return
-    yield from _whole(source.read_collection(), source.name)
-
-
-def _lines(file: IO[bytes], name: str) -> Iterator[tuple[str, object]]:
-    for number, data in enumerate(iter(lambda: file.readline(MAX_TEXT_BYTES + 1), b""), 1):
-        where = f"{name}:{number}"
-        if len(data) > MAX_TEXT_BYTES:
-            raise KbnerError(f"{where} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for one record. Split it.")
+def _line_records(source: Source) -> Iterator[_Found]:
+    """A record's default id depends on its own line alone, so any line can be read without the others."""
+    for line, data in source.lines():
+        where, id = f"{source.name}:{line.number}", f"{source.id}-{line.record}"
         try:
-            if line := decode_text(data, where).removeprefix("\ufeff").strip():
-                yield where, json.loads(line)
+            value = json.loads(decode_text(data, where).removeprefix("\ufeff").strip())
         except KbnerError as error:
-            yield where, error
+            yield where, id, error
         except (ValueError, RecursionError) as error:
-            yield where, KbnerError(f"{where} is not JSON ({error}). Write each document as one object on one line.")
+            advice = "Write each document as one object on one line"
+            yield where, id, KbnerError(f"{where} is not JSON ({error}). {advice}.")
+        else:
+            for index, record in enumerate(_records(value), 1):
+                yield (where, id, record) if record is value else (f"{where}, record {index}", f"{id}-{index}", record)
+
+
+def _file_records(source: Source) -> Iterator[_Found]:
+    numbers = count(1)
+    for where, value in _whole(source.read_collection(), source.name):
+        for index, record in enumerate(_records(value), 1):
+            yield where if record is value else f"{where}, record {index}", f"{source.id}-{next(numbers)}", record
 
 
 def _whole(text: str, name: str) -> Iterator[tuple[str, object]]:

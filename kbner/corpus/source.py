@@ -1,5 +1,6 @@
 """Bytes to be read, from a file, an upload or a download, gzipped or not."""
 
+import codecs
 import gzip
 import io
 import zlib
@@ -18,16 +19,34 @@ MAX_FILE_BYTES = 500_000_000
 
 
 @dataclass(frozen=True, slots=True)
+class Line:
+    """A line of a file. `number` is as an editor counts, and `record` leaves out blank lines.
+
+    Without its `data`, it is read from the file again.
+    """
+
+    number: int
+    record: int
+    offset: int
+    size: int
+    data: bytes | None
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
-    """`name` says where the bytes are from, and its suffix how to read them. `id` is for a document with none."""
+    """`name` says where the bytes are from, and its suffix how to read them. `id` is for a document with none.
+
+    With a `line`, only that line of a file of JSON lines is read.
+    """
 
     name: str
     id: str
     open_raw: Callable[[], AbstractContextManager[IO[bytes]]]
+    line: Line | None = None
 
     @classmethod
-    def of_file(cls, path: Path, id: str) -> Self:
-        return cls(str(path), id, lambda: path.open("rb"))
+    def of_file(cls, path: Path, id: str, line: Line | None = None) -> Self:
+        return cls(str(path), id, lambda: path.open("rb"), line)
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes) -> Self:
@@ -37,11 +56,15 @@ class Source:
     def suffix(self) -> str:
         return suffix_of(Path(self.name))
 
+    @property
+    def _is_gzipped(self) -> bool:
+        return self.name.lower().endswith(".gz")
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         try:
             with self.open_raw() as file:
-                yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if self.name.lower().endswith(".gz") else file
+                yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if self._is_gzipped else file
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise KbnerError(f"{self.name} is not a whole gzip file ({first_line(error)}). Fetch it again.") from None
         except OSError as error:
@@ -55,6 +78,27 @@ class Source:
         if len(data) > MAX_FILE_BYTES:
             raise KbnerError(f"{self.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB for one file. Split it.")
         return data
+
+    def lines(self) -> Iterator[tuple[Line, bytes]]:
+        """Yield the lines that are not blank."""
+        if self.line and self.line.data is not None:
+            yield self.line, self.line.data
+            return
+        with self.open() as file:
+            if self.line:
+                file.seek(self.line.offset)
+                yield self.line, file.read(self.line.size)
+                return
+            record = offset = 0
+            for number, data in enumerate(iter(lambda: file.readline(MAX_TEXT_BYTES + 1), b""), 1):
+                if len(data) > MAX_TEXT_BYTES:
+                    limit = f"{MAX_TEXT_BYTES // 10**6} MB"
+                    raise KbnerError(f"{self.name}:{number} is over the limit of {limit} for one record. Split it.")
+                if data.removeprefix(codecs.BOM_UTF8).strip():
+                    record += 1
+                    # There is no jumping into a gzipped file.
+                    yield Line(number, record, offset, len(data), data if self._is_gzipped else None), data
+                offset += len(data)
 
     def read_text(self) -> str:
         """Read one document."""

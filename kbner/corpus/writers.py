@@ -9,7 +9,6 @@ from typing import Protocol
 from kbner.corpus.brat_writer import BratWriter
 from kbner.corpus.conll_writer import ConllWriter
 from kbner.corpus.jsonl import JsonlWriter
-from kbner.corpus.label_studio_writer import LabelStudioWriter
 from kbner.corpus.prodigy_writer import ProdigyWriter
 from kbner.corpus.text_writer import TextWriter
 from kbner.document import Document
@@ -64,6 +63,9 @@ def open_writer(
             case "prodigy":
                 writer = ProdigyWriter(stream(out), gold=gold)
             case "label-studio":
+                # Its XML quoting brings urllib with it, which would slow the start of every other format.
+                from kbner.corpus.label_studio_writer import LabelStudioWriter
+
                 tasks = stream(out)
                 # Nothing can be put beside a pipe or a device.
                 beside = out.with_suffix(CONFIGURATION_SUFFIX) if out and (out.is_file() or not out.exists()) else None

@@ -1,19 +1,23 @@
-"""Keeping each paper's result beside the output until the run ends, so that an interrupted run can resume."""
+"""Keeping shards beside the output until the run ends, so that an interrupted run can resume."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kbner import __version__
-from kbner.corpus.jsonl import from_record, to_line
+from kbner.corpus.jsonl import to_line
 from kbner.document import Document
 from kbner.errors import UsageError
-from kbner.pipeline.model import Model
-from kbner.pipeline.recipe import digest
+from kbner.keys import digest
+from kbner.pipeline.batch_work import Description, Found
+from kbner.pipeline.job import Job, job_key
+from kbner.pipeline.shards import Shards
 from kbner.progress import log
+
+if TYPE_CHECKING:
+    from kbner.pipeline.model import Model
 
 
 @contextmanager
@@ -34,8 +38,6 @@ def journal_for(out: Path | None) -> Iterator["Journal"]:
             log.warning("The papers done so far are kept in %s. Run the same command to go on from there.", folder)
         raise
     shutil.rmtree(folder, ignore_errors=True)
-    if journal.reused:
-        log.info("%s documents were taken from an interrupted run.", f"{journal.reused:,}")
 
 
 def _folder_beside(out: Path | None) -> Path | None:
@@ -50,36 +52,24 @@ def _folder_beside(out: Path | None) -> Path | None:
 
 class Journal:
     def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+        self.folder = folder
         self.resumed = bool(folder and folder.is_dir())
-        self.reused = 0
 
-    def extractor(
-        self, model: Model, model_folder: Path, threshold: float, *, keep_mentions: bool = False
-    ) -> Callable[[Document], Document]:
+    def shards(self, model: Description) -> Shards | None:
+        return Shards(self.folder, digest(model.key, model.devices)) if self.folder else None
+
+    def extractor(self, model: "Model", model_folder: Path, threshold: float) -> Callable[[Document], Document]:
         """Return a function that extracts, or reuses what the same model and settings found in the same document."""
+        devices = [str(encoder.device) for encoder in model.encoders]
+        shards = self.shards(Description([], [], job_key(Job(str(model_folder), threshold=threshold), model), devices))
 
         def extract(document: Document) -> Document:
-            return model.link(model.relate(document)) if keep_mentions else model.extract(document, threshold=threshold)
-
-        weights = [(file.name, file.stat().st_mtime_ns) for file in sorted(model_folder.rglob("*.safetensors"))]
-        knowledge = model.snapshot and model.snapshot.fingerprint
-        devices = [str(tagger.encoder.device) for tagger in model.taggers]
-        folder = self._folder
-        run = digest(__version__, weights, model.card, knowledge, model.link_kinds, threshold, keep_mentions, devices)
-        if folder is None:
-            return extract
-
-        def remembered(document: Document) -> Document:
-            file = folder / f"{digest(run, to_line(document))}.json"
-            # A file that a kill cut short is no JSON, and its paper is simply done again.
-            with suppress(FileNotFoundError, ValueError):
-                result = from_record(json.loads(file.read_bytes()), document.id)
-                self.reused += 1
-                return result
-            result = extract(document)
-            folder.mkdir(exist_ok=True)
-            file.write_bytes(to_line(result).encode())
+            key = digest(to_line(document))
+            if shards and shards.is_whole(key):
+                return shards.read(key, whole=True)[0].document()
+            result = model.extract(document, threshold=threshold)
+            if shards:
+                shards.write(key, [Found.of(model_folder, result)], whole=True)
             return result
 
-        return remembered
+        return extract

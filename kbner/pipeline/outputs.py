@@ -7,9 +7,10 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Protocol, TextIO
+from typing import Protocol, TextIO, TypeVar
 
 from kbner.corpus.ids import new_file_for
+from kbner.corpus.inputs import Inputs
 from kbner.corpus.sentences import sentence_spans
 from kbner.corpus.writers import open_writer
 from kbner.document import Document
@@ -18,12 +19,13 @@ from kbner.files import new_folder, new_text_file
 from kbner.report.conda import environment_file
 from kbner.report.csv_table import CsvWriter
 from kbner.report.database import DatabaseWriter
-from kbner.report.papers_page import PageWriter
 from kbner.report.places import Places
 from kbner.report.roles import Roles, load_roles
 from kbner.report.workflow import WorkflowCard, workflow_card
 
-_CARD_FORMATS = ("csv", "sqlite", "html", "conda")
+T = TypeVar("T")
+
+CARD_FORMATS = ("csv", "sqlite", "html", "conda")
 _YAML_SUFFIXES = (".yml", ".yaml")
 _FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
@@ -89,7 +91,7 @@ def document_writer(
     early.
     """
     out = None if out == Path("-") else out
-    if format not in _CARD_FORMATS:
+    if format not in CARD_FORMATS:
         with open_writer(format, out, labels=labels, relation_types=relation_types) as write:
             yield write
         return
@@ -100,11 +102,31 @@ def document_writer(
         writer.finish()
 
 
+def write_each(items: Iterable[T], write: Callable[[T], object], inputs: Inputs) -> Iterator[T]:
+    """Yield each item once it is written. `inputs` is told of those that the format cannot hold."""
+    written = False
+    for item in items:
+        try:
+            write(item)
+        except UsageError:
+            raise
+        except KbnerError as error:
+            inputs.skip(error)
+        else:
+            written = True
+            yield item
+    if inputs.failures and not written:
+        # An empty output would only stand in the way of the next try.
+        raise KbnerError("Every document was skipped, so nothing was written. Mend the faults named above.")
+
+
 def _card_writer(format: str, out: Path | None, roles: Roles, count: int | None, stack: ExitStack) -> CardWriter:
     match format:
         case "csv":
             return CsvWriter(stack.enter_context(text_output(out, for_spreadsheet=True)), roles)
         case "html":
+            from kbner.report.papers_page import PageWriter  # no other format waits for jinja2
+
             file = stack.enter_context(text_output(out))
             spool = tempfile.TemporaryFile("w+", encoding="utf-8", newline="")  # noqa: SIM115
             return PageWriter(file, stack.enter_context(spool), roles)

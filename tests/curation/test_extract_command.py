@@ -90,15 +90,16 @@ def test_a_bad_paper_is_named_and_the_rest_are_written(cli, toy_model, papers):
 
 def test_an_interrupted_run_resumes_to_the_same_result(cli, toy_model, papers, monkeypatch):
     cli("extract", toy_model, papers, "--out", "whole.html")
-    read, extract = [], Model.extract
+    read, extract_many = [], Model.extract_many
 
-    def interrupted(model, document, **options):
-        read.append(document.id)
-        if len(read) == 3:
-            raise KeyboardInterrupt
-        return extract(model, document, **options)
+    def interrupted(model, documents, **options):
+        for document in documents:
+            read.append(document.id)
+            if len(read) == 3:
+                raise KeyboardInterrupt
+            yield from extract_many(model, [document], **options)
 
-    monkeypatch.setattr(Model, "extract", interrupted)
+    monkeypatch.setattr(Model, "extract_many", interrupted)
     assert "Run the same command" in cli("extract", toy_model, papers, "--out", "out.html").stderr
     assert not Path("out.html").exists()
     assert cli("extract", toy_model, papers, "--out", "out.html").exit_code == 0

@@ -56,7 +56,7 @@ def comparison(call):
 @pytest.fixture
 def trained(monkeypatch):
     tasks, real = [], Bench.run
-    monkeypatch.setattr(Bench, "run", lambda self, task, store: tasks.append(task) or real(self, task, store))
+    monkeypatch.setattr(Bench, "run", lambda self, task: tasks.append(task) or real(self, task))
     return tasks
 
 

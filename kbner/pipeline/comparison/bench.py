@@ -16,14 +16,15 @@ from kbner.errors import UsageError
 from kbner.injection.trainable import require_added_names
 from kbner.kb.matcher import name_key
 from kbner.kb.snapshot import Snapshot
+from kbner.keys import digest
 from kbner.ner.tagger import vote
 from kbner.pipeline.comparison.arms import Member
 from kbner.pipeline.comparison.protocol import Trial
-from kbner.pipeline.comparison.store import Fit, RunStore
+from kbner.pipeline.comparison.store import Fit, Fits
 from kbner.pipeline.data import TrainingData, combine, content_key
 from kbner.pipeline.extend import extend_vocab
 from kbner.pipeline.fitting import Fitting, load_encoder
-from kbner.pipeline.recipe import METHOD_VERSION, RELATION_SETTINGS, Recipe, digest
+from kbner.pipeline.recipe import METHOD_VERSION, RELATION_SETTINGS, Recipe
 from kbner.pipeline.sources import KnowledgeSource, snapshot_of
 
 
@@ -41,11 +42,16 @@ class Task:
     def key(self) -> str:
         return digest(self.settings)
 
+    @property
+    def training_key(self) -> str:
+        """The same for tasks that one model answers for."""
+        return digest(self.settings | {"hide_test_names": self.settings["hide_test_names"] != "never"})
+
 
 class Bench:
-    def __init__(self, out: Path, corpus: Corpus, db: KnowledgeSource | None, device: Device) -> None:
+    def __init__(self, out: Path, db: KnowledgeSource | None, device: Device) -> None:
         self.snapshot = None if db is None else snapshot_of(db)
-        self._out, self._corpus, self._db, self._device = out, corpus, db, device
+        self._out, self._db, self._device = out, db, device
         self.vector_folder = out / "cache" / "vectors"
         # Cached per bench, not per class, so that encoders are freed with it.
         self.frozen_encoder = cache(self._load_encoder)
@@ -63,7 +69,7 @@ class Bench:
         for pair in member.extra:
             self._extra_corpus(*pair)
 
-    def task(self, member: Member, trial: Trial) -> Task:
+    def task(self, member: Member, trial: Trial, corpus_name: str) -> Task:
         encoder = self._extended(member.recipe.encoder) if member.extend_vocabulary else member.recipe.encoder
         recipe = replace(
             member.recipe,
@@ -72,7 +78,7 @@ class Bench:
             match_features=member.recipe.match_features and self.snapshot is not None,
         )
         extra = [self._extra_corpus(*pair) for pair in member.extra]
-        data = combine([Corpus(self._corpus.name, trial.train)], extra, (), trial.test)
+        data = combine([Corpus(corpus_name, trial.train)], extra, (), trial.test)
         reads_names = recipe.match_features or recipe.augment
         settings = {name: value for name, value in asdict(recipe).items() if name not in RELATION_SETTINGS} | {
             "method": METHOD_VERSION,
@@ -85,7 +91,7 @@ class Bench:
         }
         return Task(member, trial, recipe, data, settings)
 
-    def run(self, task: Task, store: RunStore) -> None:
+    def run(self, task: Task) -> Fits:
         started = time.perf_counter()
         recipe, snapshot = task.recipe, self.snapshot
         hiding = task.settings["hide_test_names"]
@@ -97,21 +103,20 @@ class Bench:
             if changes_encoder
             else self.frozen_encoder(recipe.encoder, recipe.window)
         )
-        work = self._out / "cache" / f"unfinished-{task.key}"
+        work = self._out / "cache" / f"unfinished-{task.training_key}"
         # An encoder trained for this run alone gives vectors that no other run can use.
         model = Fitting(recipe, encoder, snapshot, work if changes_encoder else self.vector_folder, work).run(task.data)
 
         # With names hidden in training, one model answers for both arms: with them still hidden, and restored.
         variants = {"never": snapshot} if hiding == "never" else {"always": snapshot, "training": self.snapshot}
+        test = [(split_words(document.mined_text), document.title) for document in task.trial.test]
+        fits: Fits = []
         for variant, names in variants.items():
-            votes = [
-                vote(model.taggers, split_words(document.mined_text), document.title, names)
-                for document in task.trial.test
-            ]
+            votes = [vote(model.taggers, words, title, names) for words, title in test]
             fit = Fit(votes[0][0], [chances for _, chances in votes], time.perf_counter() - started)
-            settings = task.settings | {"hide_test_names": variant}
-            store.add_fit(digest(settings), settings, fit)
+            fits.append((task.settings | {"hide_test_names": variant}, fit))
         shutil.rmtree(work, ignore_errors=True)
+        return fits
 
     def lock(self, name: str) -> FileLock:
         return FileLock(self._out / "cache" / "locks" / name)

@@ -2,38 +2,39 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import closing
-from dataclasses import replace
+from contextlib import ExitStack, closing
+from itertools import chain
 from os import fspath
 from pathlib import Path
 
-from filelock import Timeout
-
 from kbner.corpus.dataset import Corpus, load_corpus
+from kbner.corpus.shard_index import Share
 from kbner.defaults import DEFAULT_ENCODER
-from kbner.encoding.device import Device
-from kbner.encoding.words import split_words
 from kbner.errors import UsageError
 from kbner.evaluation.results import Comparison
 from kbner.evaluation.scores import OVERALL
 from kbner.files import require_empty_folder
-from kbner.ner.decode import decode
-from kbner.ner.habits import Habits
-from kbner.ner.tagger import mean_probabilities
+from kbner.kb.store import KnowledgeBase
 from kbner.pipeline.comparison import protocol as protocols
 from kbner.pipeline.comparison.arms import Arm, default_arms, read_arms
 from kbner.pipeline.comparison.bench import Bench, Task
 from kbner.pipeline.comparison.estimate import expected_seconds, in_words
+from kbner.pipeline.comparison.predictions import Predictor
 from kbner.pipeline.comparison.store import RunStore
-from kbner.pipeline.comparison.summary import Run, summarise
-from kbner.pipeline.recipe import Recipe, digest
+from kbner.pipeline.comparison.summary import summarise
+from kbner.pipeline.comparison.training import Named, Setup, planning_device, train_here, train_on
+from kbner.pipeline.recipe import Recipe
 from kbner.pipeline.sources import KnowledgeSource, PathArgument, display_name
+from kbner.pipeline.workers import open_workers
 from kbner.progress import log, track
 from kbner.report.comparison import write_reports
 
 STORE_FILE = "runs.db"
 # Runs beyond the first of each fold that it takes for an interval to hold.
 _LEAST_REPEATS = 4
+
+# For each arm and size of training set, each trial's members.
+_Plan = dict[tuple[str, int | None], list[list[Task]]]
 
 
 def compare(
@@ -54,10 +55,14 @@ def compare(
     dry_run: bool = False,
     device: str = "auto",
     precision: str = "auto",
+    workers: int = 1,
+    scheduler: str | None = None,
+    shard: Share | None = None,
 ) -> Comparison | None:
     """Compare arms on a corpus, and write the reports into `out`. A `dry_run` only states the expected time.
 
-    Runs already in `out` are not repeated, and several processes given the same `out` share the work.
+    Runs already in `out` are not repeated, and several processes given the same `out` share the work. With a
+    `shard`, there is a result only if this share is the last to finish.
     """
     folder = Path(out)
     if not (folder / STORE_FILE).is_file():
@@ -74,36 +79,41 @@ def compare(
         )
     trials = {None: protocol.trials} | {size: protocol.with_fewer_documents(size) for size in curve}
 
-    bench = Bench(folder, loaded, db, Device.choose(device, precision))
-    for arm in chosen:
-        for member in arm.members:
-            bench.check(member)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / STORE_FILE).touch()
-    with bench.lock("store"):
-        store = RunStore(folder / STORE_FILE)
-    with closing(store):
-        plan = {
-            (arm.name, size): [[bench.task(member, trial) for member in arm.members] for trial in sized]
+    setup = Setup(str(folder), _path_of(db), device, precision)
+    with ExitStack() as stack:
+        pool = stack.enter_context(open_workers() if dry_run else open_workers(workers, scheduler))
+        bench = Bench(folder, db, planning_device(pool, setup))
+        for arm in chosen:
+            for member in arm.members:
+                bench.check(member)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / STORE_FILE).touch()
+        with bench.lock("store"):
+            store = stack.enter_context(closing(RunStore(folder / STORE_FILE)))
+        plan: _Plan = {
+            (arm.name, size): [[bench.task(member, trial, loaded.name) for member in arm.members] for trial in sized]
             for size, sized in trials.items()
             for arm in chosen
         }
-        tasks = {
-            task.key: (name, task)
-            for (name, _), runs in reversed(plan.items())
-            for run in reversed(runs)
-            for task in run
-        }
-        pending = [(name, task) for key, (name, task) in reversed(tasks.items()) if not store.has_fit(key)]
+        pending, total = _pending(plan, store, shard or Share())
         log.info("%d arms; %s.", len(chosen), protocol.description)
         if pending:
-            expected = in_words(expected_seconds([task for _, task in pending], bench))
-            log.warning("%d of %d models are still to train. Expect about %s.", len(pending), len(tasks), expected)
+            # This machine's speed says nothing of a cluster's.
+            seconds = 0 if scheduler and not dry_run else expected_seconds([task for _, task in pending], bench)
+            expected = f" Expect about {in_words(seconds / min(workers, len(pending)))}." if seconds else ""
+            log.warning("%d of %d models are still to train.%s", len(pending), total, expected)
         if dry_run:
             return None
-        _train(pending, bench, store)
+        if pool.size:
+            train_on(pool, pending, setup, store)
+        else:
+            train_here(pending, bench, store)
+        if others := _pending(plan, store, Share())[0]:
+            log.warning("This share is done. The report is written once the other %d models are.", len(others))
+            return None
+        predictor = Predictor(store, labels)
         runs = {
-            (arm.name, size): [_predict(arm, members, store, labels) for members in plan[arm.name, size]]
+            (arm.name, size): [predictor.run(arm, members) for members in plan[arm.name, size]]
             for arm in track(chosen, "Scoring")
             for size in trials
         }
@@ -157,36 +167,16 @@ def _protocol(
     )
 
 
-def _train(pending: Sequence[tuple[str, Task]], bench: Bench, store: RunStore) -> None:
-    # The first pass skips what another process is training; the second waits for it, or takes over if it died.
-    for blocking in (False, True):
-        for number, (name, task) in enumerate(pending, 1):
-            try:
-                with bench.lock(task.key).acquire(blocking=blocking):
-                    if not store.has_fit(task.key):
-                        trial = task.trial
-                        log.info(
-                            "Model %d of %d: %s, fold %d, seed %d, %d documents.",
-                            *(number, len(pending), name, trial.fold, trial.seed, len(trial.train)),
-                        )
-                        bench.run(task, store)
-            except Timeout:
-                continue
+def _pending(plan: _Plan, store: RunStore, share: Share) -> tuple[list[Named], int]:
+    """Return the models of a share that are not in the store, each under its first arm's name, and how many it has."""
+    tasks: dict[str, Named] = {}
+    for (name, _), runs in plan.items():
+        for task in chain.from_iterable(runs):
+            tasks.setdefault(task.key, (name, task))
+    positions = {key: n for n, key in enumerate(dict.fromkeys(task.training_key for _, task in tasks.values()))}
+    own = [(name, task) for name, task in tasks.values() if share.includes(positions[task.training_key])]
+    return [(name, task) for name, task in own if not store.has_fit(task.key)], len(own)
 
 
-def _predict(arm: Arm, tasks: Sequence[Task], store: RunStore, labels: Collection[str] | None) -> Run:
-    fits = [store.fit(task.key) for task in tasks]
-    trial = tasks[0].trial
-    habits = Habits.learn([(d, split_words(d.mined_text)) for d in trial.train]) if arm.follow_habits else Habits()
-    pairs = []
-    for position, document in enumerate(trial.test):
-        channels, chances = mean_probabilities([(fit.channels, fit.probabilities[position]) for fit in fits])
-        mentions = decode(chances, channels.labels, split_words(document.mined_text), habits, threshold=arm.threshold)
-        pairs.append((document, replace(document, mentions=mentions, relations=())))
-    settings = {
-        "fits": [task.key for task in tasks],
-        "threshold": arm.threshold,
-        "follow_habits": arm.follow_habits,
-    }
-    store.add_run(digest(arm.name, settings), (arm.name, trial.fold, trial.seed, len(trial.train)), settings, pairs)
-    return Run(trial, pairs, sum(fit.seconds for fit in fits), labels)
+def _path_of(db: KnowledgeSource | None) -> str | None:
+    return None if db is None else fspath(db.path if isinstance(db, KnowledgeBase) else db)

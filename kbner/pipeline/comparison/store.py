@@ -13,6 +13,7 @@ from sqlite_utils import Database, Migrations
 from kbner.document import Document
 from kbner.errors import KbnerError, first_line
 from kbner.evaluation.scores import score
+from kbner.keys import digest
 from kbner.ner.chain import TAG_COUNT, Scores
 from kbner.ner.channels import Channels
 
@@ -54,6 +55,10 @@ class Fit:
     seconds: float
 
 
+# Each with the settings that decided it.
+Fits = list[tuple[Mapping[str, object], Fit]]
+
+
 class RunStore:
     def __init__(self, path: Path) -> None:
         self._connection = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER)
@@ -70,7 +75,11 @@ class RunStore:
     def has_fit(self, key: str) -> bool:
         return self._connection.execute("SELECT 1 FROM fits WHERE key = ?", (key,)).fetchone() is not None
 
-    def add_fit(self, key: str, settings: Mapping[str, object], fit: Fit) -> None:
+    def add_fits(self, fits: Fits) -> None:
+        for settings, fit in fits:
+            self._add_fit(digest(settings), settings, fit)
+
+    def _add_fit(self, key: str, settings: Mapping[str, object], fit: Fit) -> None:
         blobs = [zlib.compress(np.where(p < _NEGLIGIBLE, 0, p).astype("<f2").tobytes()) for p in fit.probabilities]
         with self._connection:
             self._connection.execute(
