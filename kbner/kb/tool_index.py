@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from kbner.generic_words import ECOSYSTEMS, KINDS_OF_SOFTWARE
 from kbner.kb.cleaning import clean_text, loose_key
 from kbner.kb.entry import Entry
 from kbner.kb.near_keys import index_pieces, likest, slips
@@ -14,11 +15,7 @@ from kbner.kb.near_keys import index_pieces, likest, slips
 Tool = tuple[Entry, ...]
 Spelling = Literal["exact", "other case", "other separators", "binary", "near"]
 
-# What papers put around a name: "the limma R package", "Silva database", "MEGA5", "SPM 12".
-_GENERIC = (
-    "software|package|program(?:me)?|tool(?:kit|box)?|suite|library|module|pipeline|workflow|aligner|algorithm"
-    "|database|db|web ?server|server|framework|platform|R|Python|Bioconductor"
-)
+_GENERIC = f"{KINDS_OF_SOFTWARE}|{ECOSYSTEMS}"
 _GENERIC_WORD = re.compile(rf"^(?:the|{_GENERIC}) | (?:{_GENERIC})s?$|[®™]|['’]s$", re.IGNORECASE)
 _VERSION = re.compile(r"(?<=[^\W\d]{3})[ _-]?(?:v\.? ?)?\d[\d.]*$")
 _TWO_PARTS = re.compile(r"(\w{3,})([ -])([^\W\d_]{2,})")

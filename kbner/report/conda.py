@@ -10,6 +10,9 @@ from kbner.report.workflow import Thing, WorkflowCard, one_line
 # The knowledge base's source whose ids are packages, and the channel of the same name.
 PACKAGE_SOURCE = "bioconda"
 _CHANNELS = ("conda-forge", PACKAGE_SOURCE)
+_NO_PACKAGE = f"In a registry, which knows of no {PACKAGE_SOURCE} package:"
+_NOT_LINKED = f"Not resolved to a {PACKAGE_SOURCE} package:"
+_UNSURE = "Left out, as the model is unsure that these are software:"
 _PACKAGE = re.compile(r"[a-z0-9_][a-z0-9_.+-]*")
 # What follows a hyphen is a build or a revision, which conda's versions leave out: 2.17-r941 is 2.17.
 _VERSION = re.compile(
@@ -20,13 +23,15 @@ _VERSION = re.compile(
 
 def environment_file(card: WorkflowCard) -> str:
     packages = defaultdict(list)
-    unresolved = []
+    left_out: dict[str, list[Thing]] = {_NO_PACKAGE: [], _NOT_LINKED: [], _UNSURE: []}
     for thing in card.of_role("workflow", "tool", "platform"):
         package = next((link.id for link in thing.links if link.source == PACKAGE_SOURCE), "")
-        if _PACKAGE.fullmatch(package):
+        if thing.unsure:
+            left_out[_UNSURE].append(thing)
+        elif _PACKAGE.fullmatch(package):
             packages[package].append(thing)
         else:
-            unresolved.append(thing)
+            left_out[_NO_PACKAGE if thing.links else _NOT_LINKED].append(thing)
     name = re.sub(r"[^A-Za-z0-9_.-]+", "-", card.document.id).strip("-.")[:60] or "paper"
     lines = [
         _comment(f"The software that kbner found in {card.document.title or card.document.id}"),
@@ -37,8 +42,8 @@ def environment_file(card: WorkflowCard) -> str:
         "dependencies:" if packages else "dependencies: []",
         *(_dependency(package, things) for package, things in sorted(packages.items())),
     ]
-    if unresolved:
-        lines += ["", _comment(f"Not resolved to a {PACKAGE_SOURCE} package:"), *map(_unresolved, unresolved)]
+    for reason, things in left_out.items():
+        lines += ["", _comment(reason), *map(_unresolved, things)] if things else []
     if loose := card.loose.get("version"):
         lines += ["", _comment(f"Versions that are tied to no tool: {'; '.join(mention.text for mention in loose)}")]
     return "\n".join(lines) + "\n"

@@ -6,14 +6,14 @@ from typing import TextIO
 
 from kbner.report.places import Places
 from kbner.report.roles import DETAIL_ROLES, Roles
-from kbner.report.workflow import WorkflowCard, one_line
+from kbner.report.workflow import WorkflowCard, one_line, zone_of
 from kbner.spreadsheet import as_text
 
 _DETAILS = (*DETAIL_ROLES, "input", "output")
 COLUMNS = (
     *("document", "mention", "label", "role", "text", "start", "end", "score", "name", "links", "urls"),
     *_DETAILS,
-    *("relations", "section", "sentence", "sentence_start", "title"),
+    *("relations", "section", "zone", "sentence", "sentence_start", "title"),
 )
 
 
@@ -40,7 +40,7 @@ class CsvWriter:
                 " | ".join(link.url for link in mention.links if link.url),
                 *(" | ".join(one_line(detail.text) for detail in details.get(role, ())) for role in _DETAILS),
                 " | ".join(arcs[mention.id]),
-                *(places.section(mention.start), document.text[start:end], start, document.title),
+                *(places.section(mention.start), zone_of(mention), document.text[start:end], start, document.title),
             )
             self._table.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 
 from kbner.report.places import Places
-from kbner.report.workflow import WorkflowCard
+from kbner.report.workflow import WorkflowCard, zone_of
 
 FORMAT_VERSION = 1
 
@@ -21,6 +21,7 @@ CREATE TABLE mentions (
     score REAL,
     thing TEXT,              -- the first mention of the same tool, data set or the like
     section TEXT NOT NULL,
+    zone TEXT NOT NULL,      -- the sentence's argumentative zones, with commas between
     sentence TEXT NOT NULL,
     sentence_start INTEGER NOT NULL,
     PRIMARY KEY (document, mention)
@@ -32,16 +33,17 @@ CREATE TABLE mention_relations (document TEXT NOT NULL, type TEXT NOT NULL, head
 CREATE TABLE card_things (document TEXT NOT NULL, thing TEXT NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL,
     entry TEXT, mentions INTEGER NOT NULL, score REAL, PRIMARY KEY (document, thing));
 CREATE TABLE card_details (document TEXT NOT NULL, thing TEXT NOT NULL, detail TEXT NOT NULL, mention TEXT NOT NULL,
+    text TEXT NOT NULL, start INTEGER NOT NULL, "end" INTEGER NOT NULL,  -- the 11 of "MEGA 11" is a part of a mention
     FOREIGN KEY (document, thing) REFERENCES card_things, FOREIGN KEY (document, mention) REFERENCES mentions);
 
 CREATE VIEW things AS  -- one row for each tool, data set or the like in each paper, placed at its first mention
 SELECT t.document, t.thing, role, name, entry, (
-        SELECT group_concat(v.text, ' | ') FROM card_details AS d JOIN mentions AS v USING (document, mention)
+        SELECT group_concat(d.text, ' | ') FROM card_details AS d
         WHERE d.document = t.document AND d.thing = t.thing AND detail = 'version'
-    ) AS version, t.mentions, t.score, start, "end", section, sentence
+    ) AS version, t.mentions, t.score, start, "end", section, zone, sentence
 FROM card_things AS t JOIN mentions AS m ON m.document = t.document AND m.mention = t.thing;
 CREATE VIEW details AS  -- a thing's versions, citations, parameters, inputs, outputs and so on
-SELECT d.document, d.thing, role, name, entry, detail, text, start, "end", sentence
+SELECT d.document, d.thing, role, name, entry, detail, d.text, d.start, d."end", sentence
 FROM card_details AS d JOIN card_things USING (document, thing)
 JOIN mentions AS m ON m.document = d.document AND m.mention = d.mention;
 CREATE VIEW links AS
@@ -80,14 +82,15 @@ class DatabaseWriter:
         insert("documents", [(document.title, document.text)])
         for m in document.mentions:
             start, end = places.sentence_span(m.start, m.end)
-            place = (places.section(m.start), document.text[start:end], start)
+            place = (places.section(m.start), zone_of(m), document.text[start:end], start)
             insert("mentions", [(m.id, m.label, m.text, m.start, m.end, m.score, thing_of.get(m.id), *place)])
             insert("mention_links", ((m.id, link.source, link.id, link.url) for link in m.links))
         insert("mention_relations", ((r.type, r.head, r.tail, r.score) for r in document.relations))
         for key, thing in things.items():
             entry = next((f"{link.source}:{link.id}" for link in thing.links), None)
             insert("card_things", [(key, thing.role, thing.name, entry, len(thing.mentions), thing.score)])
-            insert("card_details", ((key, role, m.id) for role, found in thing.details.items() for m in found))
+            for role, found in thing.details.items():
+                insert("card_details", ((key, role, m.id, m.text, m.start, m.end) for m in found))
 
     def finish(self) -> None:
         self._connection.commit()

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from kbner.document import Document, Mention
 from kbner.report.roles import Roles
+from kbner.report.workflow import zone_of
 
 _HUES = {"workflow": 275, "tool": 212, "database": 175, "data": 125, "method": 315, "platform": 28, "environment": 5}
 _DETAIL_HUES = {"version": 50, "parameter": 85}
@@ -58,7 +59,8 @@ def highlighted(document: Document, anchors: dict[str, str], roles: Roles) -> Ma
 
 def _tooltip(mention: Mention, notes: Sequence[str]) -> str:
     heading = mention.label if mention.score is None else f"{mention.label}, score {mention.score:.2f}"
-    return "\n".join([heading, *(f"{link.source}: {link.id}" for link in mention.links), *notes])
+    zone = [f"Zone: {zone_of(mention)}"] if zone_of(mention) else []
+    return "\n".join([heading, *(f"{link.source}: {link.id}" for link in mention.links), *notes, *zone])
 
 
 def _weave(text: str, highlights: Sequence[_Highlight]) -> Markup:

@@ -5,6 +5,7 @@ import hashlib
 import re
 import shutil
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
@@ -14,10 +15,9 @@ from kbner.document import Link
 from kbner.report.highlights import highlighted, hue
 from kbner.report.pages import render
 from kbner.report.places import Places
-from kbner.report.roles import Roles
+from kbner.report.roles import NAMED_ROLES, Roles
 from kbner.report.workflow import Thing, WorkflowCard, one_line
 
-_SOFTWARE = ("workflow", "tool", "platform", "database")
 _PAPERS_GO_HERE = "<!-- papers -->"
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
@@ -30,6 +30,7 @@ class _Usage:
     name: str
     links: tuple[Link, ...]
     papers: int = 0
+    unsure: bool = True
     versions: Counter[str] = field(default_factory=Counter)
 
 
@@ -84,14 +85,16 @@ class PageWriter:
         self._papers += 1
         self._mentions += len(card.document.mentions)
         used: dict[int, _Usage] = {}
-        for thing in card.of_role(*_SOFTWARE):
+        software = card.of_role(*NAMED_ROLES)
+        for thing in software:
             new = _Usage(len(self._usages), thing.name, thing.links)
             usage = self._usages.setdefault(thing.links[:1] or thing.name.casefold(), new)
             usage.papers += usage.number not in used
+            usage.unsure &= thing.unsure
             usage.versions.update(thing.said("version"))
             used[usage.number] = usage
         body = paper_html(card, self._papers, self._roles)
-        self._spool.write(render("paper_row.html", card=card, body=body, used=used, software=card.of_role(*_SOFTWARE)))
+        self._spool.write(render("paper_row.html", card=card, body=body, used=used, summary=_summary(software)))
 
     def finish(self) -> None:
         script, policy = script_and_policy("papers.js")
@@ -99,7 +102,9 @@ class PageWriter:
             "papers.html",
             papers=self._papers,
             mentions=self._mentions,
-            usages=sorted(self._usages.values(), key=lambda usage: (-usage.papers, usage.name.casefold())),
+            usages=sorted(
+                self._usages.values(), key=lambda usage: (usage.unsure, -usage.papers, usage.name.casefold())
+            ),
             marker=Markup(_PAPERS_GO_HERE),
             script=script,
             policy=policy,
@@ -110,6 +115,14 @@ class PageWriter:
         self._spool.seek(0)
         shutil.copyfileobj(self._spool, self._file)
         self._file.write(after)
+
+
+def _summary(software: Sequence[Thing]) -> str:
+    """List a paper's software on one line. A version such as "accessed on 9 May" is left for the card."""
+    sure = [thing for thing in software if not thing.unsure]
+    named = (" ".join([thing.name, *[v for v in thing.said("version") if " " not in v][:1]]) for thing in sure)
+    unsure = [f"{len(software) - len(sure)} unsure"] if len(software) > len(sure) else []
+    return " · ".join([*dict.fromkeys(named), *unsure]) or "no tools found"
 
 
 def _steps(card: WorkflowCard) -> list[_Step]:

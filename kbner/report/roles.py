@@ -20,7 +20,7 @@ _TABLES = {
     "relations": (*DETAIL_ROLES, "input", "output", "synonym"),
     "details": DETAIL_ROLES,
 }
-_LINKABLE = ("workflow", "tool", "database", "platform")
+NAMED_ROLES = ("workflow", "tool", "database", "platform")
 
 _Patterns = Mapping[str, list[str]]
 
@@ -41,7 +41,7 @@ class Roles:
         return _role(label, self.details)
 
     def is_linkable(self, label: str) -> bool:
-        return self.of_label(label) in _LINKABLE
+        return self.of_label(label) in NAMED_ROLES
 
 
 def load_roles(path: Path | None = None) -> Roles:

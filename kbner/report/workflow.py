@@ -6,10 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from kbner.document import Document, Link, Mention, Relation
-from kbner.report.roles import Roles
+from kbner.report.names import name_and_version
+from kbner.report.roles import NAMED_ROLES, Roles
 
 _BEFORE_A_VERSION = re.compile(r" ?[(\[,]? ?(?:v\.?|ver\.?|version|release)? ?", re.IGNORECASE)
 _LONGEST_GAP_BEFORE_A_VERSION = 12
+_LEAST_SURE_SCORE = 0.5
 
 # For each mention's id, the mentions that are its details, by role.
 Details = Mapping[str, Mapping[str, Sequence[Mention]]]
@@ -34,6 +36,12 @@ class Thing:
     def score(self) -> float | None:
         return max((mention.score for mention in self.mentions if mention.score is not None), default=None)
 
+    @property
+    def unsure(self) -> bool:
+        """Whether the model doubted every mention, and no version or citation bears it out."""
+        doubted = self.score is not None and self.score < _LEAST_SURE_SCORE
+        return doubted and not self.details.keys() & {"version", "citation"}
+
 
 @dataclass(frozen=True, slots=True)
 class WorkflowCard:
@@ -45,11 +53,17 @@ class WorkflowCard:
     details: Details
 
     def of_role(self, *roles: str) -> list[Thing]:
-        return [thing for thing in self.things if thing.role in roles]
+        """Return the things of these roles, with the unsure ones last."""
+        return sorted((thing for thing in self.things if thing.role in roles), key=lambda thing: thing.unsure)
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def zone_of(mention: Mention) -> str:
+    """Return the argumentative zones of a mention's sentence, with commas between, if a model has given it any."""
+    return str(mention.attributes.get("zone", ""))
 
 
 def workflow_card(document: Document, roles: Roles) -> WorkflowCard:
@@ -70,8 +84,16 @@ def workflow_card(document: Document, roles: Roles) -> WorkflowCard:
         for name, version in _adjacent(document.text, [m for m in mentions if role_of[m.label]], versions):
             details[name.id]["version"].append(version)
 
-    groups = _groups(mentions, role_of, synonyms)
-    things = tuple(_thing(group, role_of, details) for group in groups if any(role_of[m.label] for m in group))
+    names = {mention.id: one_line(mention.text) for mention in mentions}
+    for mention in mentions:
+        if role_of[mention.label] in NAMED_ROLES:
+            bare, within = name_and_version(mention)
+            names[mention.id] = one_line(bare)
+            if within and "version" not in details[mention.id]:
+                details[mention.id]["version"].append(within)
+
+    groups = _groups(mentions, names, role_of, synonyms)
+    things = tuple(_thing(group, names, role_of, details) for group in groups if any(role_of[m.label] for m in group))
     placed = {
         detail.id
         for thing in things
@@ -99,7 +121,10 @@ def _adjacent(text: str, names: Sequence[Mention], versions: Sequence[Mention]) 
 
 
 def _groups(
-    mentions: Sequence[Mention], role_of: Mapping[str, str | None], synonyms: Iterable[Relation]
+    mentions: Sequence[Mention],
+    names: Mapping[str, str],
+    role_of: Mapping[str, str | None],
+    synonyms: Iterable[Relation],
 ) -> list[list[Mention]]:
     """Gather the mentions that share a name or their links, or that the paper says are synonyms."""
     leader = {mention.id: mention.id for mention in mentions}
@@ -113,7 +138,7 @@ def _groups(
     first_with: dict[object, str] = {}
     for mention in mentions:
         if role := role_of[mention.label]:
-            for mark in filter(None, ((role, one_line(mention.text).casefold()), mention.links)):
+            for mark in filter(None, ((role, names[mention.id].casefold()), mention.links)):
                 leader[find(mention.id)] = find(first_with.setdefault(mark, mention.id))
     links = {find(mention.id): mention.links for mention in mentions if mention.links}
     for relation in synonyms:
@@ -128,10 +153,12 @@ def _groups(
     return list(groups.values())
 
 
-def _thing(group: Sequence[Mention], role_of: Mapping[str, str | None], details: Details) -> Thing:
+def _thing(
+    group: Sequence[Mention], names: Mapping[str, str], role_of: Mapping[str, str | None], details: Details
+) -> Thing:
     role = Counter(filter(None, (role_of[mention.label] for mention in group))).most_common(1)[0][0]
-    name = Counter(one_line(mention.text) for mention in group).most_common(1)[0][0]
-    spellings = (one_line(mention.text) for mention in _distinct(group))
+    name = Counter(names[mention.id] for mention in group).most_common(1)[0][0]
+    spellings = dict.fromkeys(names[mention.id] for mention in _distinct(group))
     gathered: defaultdict[str, list[Mention]] = defaultdict(list)
     for mention in group:
         for detail_role, found in details.get(mention.id, {}).items():

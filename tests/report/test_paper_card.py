@@ -1,3 +1,8 @@
+import csv
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,10 +10,11 @@ from lxml import html
 
 from kbner.document import Document, Mention
 from kbner.errors import KbnerError
+from kbner.report.conda import environment_file
 from kbner.report.highlights import highlighted
 from kbner.report.roles import load_roles
 from kbner.report.workflow import workflow_card
-from tests.curation.papers import paper
+from tests.curation.papers import paper, write
 
 
 def things(document, roles=None):
@@ -36,6 +42,44 @@ def test_without_relations_only_an_adjacent_version_is_assumed():
     document = paper("[Tool STAR] (version [Version 2.7]) and [Tool fastp] with index [Version 3].", [])
     assert [thing.said("version") for thing in things(document).values()] == [["2.7"], []]
     assert [mention.text for mention in workflow_card(document, load_roles()).loose["version"]] == ["3"]
+
+
+@pytest.mark.parametrize(
+    ("text", "entry", "name", "versions"),
+    [
+        ("MEGA 11 software", "mega", "MEGA", ["11"]),
+        ("DADA2 plugin", None, "DADA2", []),
+        ("the limma R package", "limma", "limma", []),
+        ("Kelp Counter v1.1", None, "Kelp Counter", ["v1.1"]),
+        ("QIIME 2 pipeline", "qiime2", "QIIME 2", []),
+        ("Kelp 2", None, "Kelp 2", []),
+        ("SRA Toolkit", None, "SRA Toolkit", []),
+        ("custom pipeline", None, "custom pipeline", []),
+    ],
+)
+def test_a_card_shows_the_bare_name_and_its_version(text, entry, name, versions):
+    document = paper(f"We ran [Tool {text}].", [], {text: [f"biotools:{entry}"]} if entry else {})
+    assert things(document)[name].said("version") == versions
+
+
+def test_zones_and_versions_within_names_reach_the_outputs(tmp_path):
+    document = paper("We ran [Tool Kelp v1.1 software].", [])
+    document = replace(document, mentions=(replace(document.mentions[0], attributes={"zone": "Methods,Results"}),))
+    [row] = csv.DictReader(write("csv", tmp_path / "a.csv", document).read_text("utf-8-sig").splitlines())
+    assert (row["name"], row["version"], row["zone"]) == ("Kelp", "v1.1", "Methods,Results")
+    with closing(sqlite3.connect(write("sqlite", tmp_path / "a.db", document))) as database:
+        assert list(database.execute("SELECT name, version, zone FROM things")) == [("Kelp", "v1.1", "Methods,Results")]
+        assert list(database.execute('SELECT text, start, "end" FROM details')) == [("v1.1", 12, 16)]
+    assert "Zone: Methods,Results" in write("html", tmp_path / "a.html", document).read_text("utf-8")
+
+
+def test_an_unsure_tool_comes_last_and_is_not_installed():
+    document = paper("[Tool fastp] and [Tool STAR] [Version 2.7]", [])
+    document = replace(document, mentions=tuple(replace(mention, score=0.4) for mention in document.mentions))
+    card = workflow_card(document, load_roles())
+    assert [thing.name for thing in card.of_role("tool")] == ["STAR", "fastp"]
+    installed, _, left_out = environment_file(card).partition("unsure")
+    assert '"star=2.7"' in installed and "fastp" not in installed and "# - fastp" in left_out
 
 
 def test_a_synonym_does_not_merge_two_known_tools():

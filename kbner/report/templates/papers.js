@@ -20,8 +20,13 @@ function show() {
     const usesTool = !chosen || paper.dataset.tools.split(" ").includes(chosen.dataset.tool);
     paper.hidden = !(usesTool && fits(paper.firstElementChild));
   }
-  for (const button of buttons) button.closest("tr").hidden = button !== chosen && !fits(button);
-  const count = papers.filter((paper) => !paper.hidden).length;
+  const shown = papers.filter((paper) => !paper.hidden);
+  // Words that name no tool are a title or an id, and then the table lists those papers' tools.
+  const used = new Set(buttons.some(fits) ? [] : shown.flatMap((paper) => paper.dataset.tools.split(" ")));
+  for (const button of buttons) {
+    button.closest("tr").hidden = button !== chosen && !fits(button) && !used.has(button.dataset.tool);
+  }
+  const count = shown.length;
   const using = chosen ? ` use ${chosen.textContent}` : "";
   document.getElementById("shown").textContent = words.length || chosen ? `${count} of ${papers.length} papers${using}` : "";
 }
