@@ -14,6 +14,11 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 _LETTER = re.compile(r"[^\W\d_]")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>\"()\[\],;]{4,300}")
 _ADDRESS_RIGHT_AFTER = re.compile(r"[^.;()\n]{0,20}(?:\d\.[\d.]*\w?)? ?[(\[][^()\n]{0,25}?" f"({_ADDRESS.pattern})")
+_VERSION_RIGHT_AFTER = re.compile(r"(?: software)?,? ?[(\[]? ?(?:(?:v\.?|ver\.?|version) ?\d|\d+\.\d)", re.IGNORECASE)
+# "Shannon's diversity index" and "Fisher test" are named after people, as are some programs.
+_MEASURE_RIGHT_AFTER = re.compile(
+    r"(?:['’]s?)? (?:diversity|entropy|index|indices|distance|metric|coefficient|correlation|correction|test)s?\b"
+)
 # Words that agree this far are one word: align, aligner, alignment.
 _STEM_LENGTH = 5
 _NEARBY_CHARACTERS = 250
@@ -70,20 +75,27 @@ class Paper:
         nearby = " ".join(
             self.text[max(start - _NEARBY_CHARACTERS, 0) : end + _NEARBY_CHARACTERS] for start, end in first
         )
-        has_own_address = any(address_after(self.text, end) for _, end in first)
-        if not _has_address(nearby):
-            return Surroundings(self, nearby.lower(), set(), has_own_address)
-        return Surroundings(self, _ADDRESS.sub(" ", nearby).lower(), addresses_in(nearby), has_own_address)
+        has_address = _has_address(nearby)
+        return Surroundings(
+            self,
+            (_ADDRESS.sub(" ", nearby) if has_address else nearby).lower(),
+            addresses_in(nearby) if has_address else set(),
+            has_own_address=any(address_after(self.text, end) for _, end in first),
+            has_version=any(_VERSION_RIGHT_AFTER.match(self.text, end, end + 30) for _, end in first),
+            names_a_measure=all(_MEASURE_RIGHT_AFTER.match(self.text, end) for _, end in first),
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class Surroundings:
-    """The words and addresses near a name. `has_own_address` says whether one is in brackets right after it."""
+    """The words and addresses near a name, and what stands right after it."""
 
     paper: Paper
     lower_text: str
     addresses: set[str]
     has_own_address: bool
+    has_version: bool
+    names_a_measure: bool
 
     def agreement(self, words: Mapping[str, float]) -> float:
         """Return, from 0 to 1, how far the text uses a description's words. Those near the name count most."""

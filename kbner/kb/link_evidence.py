@@ -32,13 +32,16 @@ _WELL_KNOWN = 2.0
 _FULL_AGREEMENT = 2.75
 _HOMEPAGE_CITED = 6.0
 _OTHER_ADDRESS_GIVEN = -0.5
+# A version after the name of a package that other tools' descriptions mention. Alone it says nothing: SAS has versions.
+_KNOWN_PACKAGE_WITH_VERSION = 1.5
+_NAMES_A_MEASURE = -2.0
 _UNUSUAL_KIND = -1.0
 # The doubt that a match is chance: by the name's length, if it is a word, and each time that its namesakes double.
 _BY_LENGTH = {1: -2.5, 2: -2.75, 3: -2.75, 4: -2.75, 5: -2.25, 6: -1.75, 7: -1.0}
 _PLAIN_WORD = -3.0
 _RARER_WORD = -2.5
 _NAMESAKES = -0.6
-# And if nobody has said that the words name anything at all.
+# And as far as nobody is sure that the words name anything at all.
 _BARE_MATCH = -0.75
 _BARE_WORD = -2.0
 
@@ -46,6 +49,8 @@ _BARE_WORD = -2.0
 _CROWDED = 10_000
 _SHORT_LIST = 1.0
 _UNUSUAL_KIND_SHARE = 0.1
+_SOURCES_OF_A_PACKAGE = 3
+_USES_OF_A_KNOWN_NAME = 4
 _USES_OF_A_WORD = 5
 _USES_OF_A_WELL_KNOWN_NAME = 40
 _LEAST_SHARED_DESCRIPTION = 0.3
@@ -62,7 +67,8 @@ class Evidence:
     candidate: Candidate
     namesakes: int
 
-    def points(self, surroundings: Surroundings, kind_shares: Mapping[str, float], bare_match: bool) -> float:
+    def points(self, surroundings: Surroundings, kind_shares: Mapping[str, float], certainty: float) -> float:
+        """`certainty`, from 0 to 1, is how sure whoever found the mention was that it is a name."""
         name, tool, crowding = self.candidate.name, self.candidate.tool, self._crowding
         cited = bool(surroundings.addresses) and cites(surroundings.addresses, self._homes)
         if not any(map(str.isalpha, name)) or (self._plain and name.islower() and not cited):
@@ -70,8 +76,10 @@ class Evidence:
         points = self._standing
         if cited:
             return points + _HOMEPAGE_CITED
-        if bare_match:
-            points += crowding * (_BARE_WORD if _WORD_SHAPED.fullmatch(name) else _BARE_MATCH)
+        points += (1 - certainty) * crowding * (_BARE_WORD if _WORD_SHAPED.fullmatch(name) else _BARE_MATCH)
+        if surroundings.has_version and len(self.sources) >= _SOURCES_OF_A_PACKAGE:
+            points += _KNOWN_PACKAGE_WITH_VERSION * (self._uses_as_a_name >= _USES_OF_A_KNOWN_NAME)
+        points += _NAMES_A_MEASURE * crowding * surroundings.names_a_measure
         kinds = self._kinds
         if kind_shares and kinds and max(kind_shares.get(kind, 0.0) for kind in kinds) < _UNUSUAL_KIND_SHARE:
             points += _UNUSUAL_KIND
@@ -130,13 +138,17 @@ class Evidence:
         return points
 
     @cached_property
+    def _uses_as_a_name(self) -> int:
+        name, counts = self.candidate.name, self.snapshot.word_counts
+        return sum(counts.get(spelling, 0) for spelling in {name, name.title(), name.upper()} - {name.lower()})
+
+    @cached_property
     def _doubt(self) -> float:
-        name, counts, plain = self.candidate.name, self.snapshot.word_counts, self._plain
-        as_word = counts.get(name.lower(), 0)
-        as_name = sum(counts.get(spelling, 0) for spelling in {name, name.title(), name.upper()} - {name.lower()})
+        name, plain = self.candidate.name, self._plain
+        as_word, as_name = self.snapshot.word_counts.get(name.lower(), 0), self._uses_as_a_name
         doubt = _BY_LENGTH.get(len(loose_key(name)), -0.25)
         # Descriptions write `bedtools` in lower case too, but a long name that several sources carry is no word.
-        is_package = len(name) > max(_BY_LENGTH) and len(self.sources) > 2
+        is_package = len(name) > max(_BY_LENGTH) and len(self.sources) >= _SOURCES_OF_A_PACKAGE
         if plain or (as_word >= max(_USES_OF_A_WORD, as_name) and not is_package):
             doubt = min(doubt, _PLAIN_WORD if plain else _RARER_WORD)
         # An acronym that many descriptions use is a term of the field, not the one tool that is called by it.

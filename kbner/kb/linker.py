@@ -1,5 +1,6 @@
 """Linking mentions to knowledge-base entries. A wrong link is worse than none, so doubt leaves a mention unlinked."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ _LEAD = 0.75
 _FIRM = 1.5
 _FOR_EACH_FIRM_NAME = 0.25
 _MOST_FOR_FIRM_NAMES = 1.25
+# A version with a full stop in it does not count: BLAST 2.2 is not the package blast2.
+_NUMBER_RIGHT_AFTER = re.compile(r"[ \xa0]([2-9])(?![^\W_]|[.,]\d)")
 _REMEMBERED_NAMES = 4096
 
 _Ranking = list[tuple[float, Evidence]]
@@ -36,7 +39,9 @@ class Linker:
         namesakes = defaultdict(list)
         for mention in document.mentions:
             if mention.label in self.link_kinds and len(mention.text) <= MAX_NAME_LENGTH:
-                namesakes[mention.label, clean_text(mention.text)].append(mention)
+                name = clean_text(mention.text)
+                if not self._may_be_a_successor(name, document.text, mention.end):
+                    namesakes[mention.label, name].append(mention)
         paper = Paper(f"{document.mined_text}\n{document.title}")
         rankings = {key: self._rank(*key, mentions, paper) for key, mentions in namesakes.items()}
         leaders = [ranking[0] for ranking in rankings.values() if ranking]
@@ -50,11 +55,23 @@ class Linker:
         mentions = (m if m.links == (new := links.get(m.id, ())) else replace(m, links=new) for m in document.mentions)
         return replace(document, mentions=tuple(mentions))
 
+    def _may_be_a_successor(self, name: str, text: str, end: int) -> bool:
+        """Say whether a number after the name makes it another tool's, as "QIIME 2" is not the entry QIIME."""
+        if not (name[-1:].isalpha() and (number := _NUMBER_RIGHT_AFTER.match(text, end))):
+            return False
+        numbered = (case.candidate for case in self._cases(name + number[1]))
+        others = {each.tool for each in numbered if not each.trimmed and each.spelling not in ("binary", "near")}
+        return bool(others) and others.isdisjoint(case.candidate.tool for case in self._cases(name))
+
+    def _cases(self, name: str) -> list[Evidence]:
+        return self.snapshot.remembering(evidence_for, most=_REMEMBERED_NAMES)(name)
+
     def _rank(self, label: str, name: str, mentions: Sequence[Mention], paper: Paper) -> _Ranking:
-        if not (cases := self.snapshot.remembering(evidence_for, most=_REMEMBERED_NAMES)(name)):
+        if not (cases := self._cases(name)):
             return []
         surroundings = paper.around([(mention.start, mention.end) for mention in mentions])
-        scored = [(case.points(surroundings, self.link_kinds[label], self.bare_matches), case) for case in cases]
+        certainty = 0.0 if self.bare_matches else max(1.0 if m.score is None else m.score for m in mentions)
+        scored = [(case.points(surroundings, self.link_kinds[label], certainty), case) for case in cases]
         return sorted(scored, key=lambda pair: -pair[0])
 
 

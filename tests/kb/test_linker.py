@@ -32,6 +32,7 @@ ENTRIES = [
     entry("biotools", "genebase-app", "GeneBase", kind="desktop application"),
     entry("biotools", "genebase-db", "GeneBase", kind="database"),
 ]
+SOURCES = ("bioconda", "biocontainers", "biotools")
 LABELS = {"Tool": {}, "Database": {"database": 1.0}}
 
 
@@ -55,6 +56,7 @@ def links(snapshot, marked, labels=LABELS):
         ("We ran [Tool TRIMMOMATIC].", ["biotools:trimmomatic"]),
         ("We ran [Tool Trimmomatic-0.39] on Illumina reads.", ["biotools:trimmomatic"]),
         ("We ran [Tool Bowtie 2], a gapped aligner.", ["bioconda:bowtie2"]),
+        ("We ran the [Tool Trimmomatic plugin].", ["biotools:trimmomatic"]),
         ("The index came from [Tool bowtie2-build].", ["bioconda:bowtie2"]),
         ("[Tool Trimomatic] cut adapters and poor bases from the Illumina reads.", ["biotools:trimmomatic"]),
         ("A compact index came from [Tool bowtie2 inspect].", ["bioconda:bowtie2"]),
@@ -82,6 +84,7 @@ def test_a_name_links_to_its_tool(crowded, marked, expected):
         "We used [Tool LUMEN].",
         "We used [Tool LUMEN] (https://a.example/xylophone).",
         "We used [Tool GeneBase].",
+        "We computed [Tool Trimmomatic]’s diversity index.",
         "We stored the [Data Trimmomatic] output.",
     ],
 )
@@ -93,6 +96,29 @@ def test_plain_words_are_never_linked(crowded):
     marked = "An R [Tool script] predicts regulators in single cells, and ran both [Tool projects]."
     bare = Snapshot.of_entries([replace(each, description="") for each in ENTRIES], "bare")
     assert links(crowded, marked) == links(bare, marked) == [[], []]
+
+
+def test_a_version_clears_a_known_package_of_being_chance(crowded):
+    packaged = [entry(source, "kat", "KAT", f"Counts {source}", homepage="https://k.example") for source in SOURCES]
+    users = [entry("biotools", f"after{n}", f"after{n}", f"Reads what KAT wrote, part {n}") for n in range(4)]
+    snapshot = Snapshot.of_entries([*crowded.entries, *packaged, *users], "packaged")
+    assert links(snapshot, "We ran [Tool KAT] (v4.2).") == [[f"{source}:kat" for source in SOURCES]]
+    assert links(snapshot, "We ran [Tool KAT].") == links(snapshot, "We ran [Tool QSA] 4.2.") == [[]]
+
+
+def test_a_name_is_not_linked_when_a_number_makes_it_another_tools():
+    snapshot = Snapshot.of_entries([*ENTRIES, entry("bioconda", "bowtie", "bowtie")], "short")
+    assert links(snapshot, "[Tool Bowtie] 2, [Tool Bowtie] 1 or [Tool STAR] 2") == [
+        [],
+        ["bioconda:bowtie"],
+        ["biotools:star", "bioconda:star"],
+    ]
+
+
+def test_a_models_doubt_counts_against_a_link(crowded):
+    document = annotated("paper", "We ran [Tool Trimmomatic].")
+    scored = (replace(document, mentions=(replace(document.mentions[0], score=score),)) for score in (0.95, 0.3))
+    assert [bool(Linker(crowded, LABELS).link(each).mentions[0].links) for each in scored] == [True, False]
 
 
 def test_a_short_list_is_trusted_without_context():
