@@ -21,6 +21,7 @@ COMMANDS = (
     "train",
     "compare",
     "ensemble",
+    "export",
     "extract",
     "evaluate",
     "convert",

@@ -23,6 +23,9 @@ def render_card(model: Model) -> str:
     ]
     if model.link_kinds:
         lines += [f"It links these to its knowledge base: {_text(', '.join(model.link_kinds))}.", ""]
+    if export := model.card.get("export"):
+        checked = f"{export['drifted']:,} of {export['findings']:,} sure findings differed from the original's"
+        lines += [f"It was exported for ONNX Runtime in {export['precision']}. In the check, {checked}.", ""]
     if members := model.card.get("members"):
         lines += [f"It is a soft vote of {len(members)} models. The scores below are each one's own.", ""]
         for number, card in enumerate(members, 1):

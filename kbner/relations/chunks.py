@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ class PairInputs(NamedTuple):
     spans: Indices
     labels: Indices
     rivals: Indices
-    features: NDArray[Any]
+    features: NDArray[np.float32]
     allowed: NDArray[np.bool_]
 
 

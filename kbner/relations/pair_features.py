@@ -14,7 +14,7 @@ _COUNT_LIMITS = (0, 1, 3)
 _MARKS = (("(", "["), (")", "]"), (",",), (";",), (":",))
 
 
-def pair_features(pairs: Pairs, words: Words, label_count: int) -> NDArray[np.float16]:
+def pair_features(pairs: Pairs, words: Words, label_count: int) -> NDArray[np.float32]:
     """Return an array of shape (pairs, features)."""
     heads, tails, firsts, ends = pairs.heads, pairs.tails, pairs.firsts, pairs.ends
     left, right = np.minimum(heads, tails), np.maximum(heads, tails)
@@ -63,7 +63,7 @@ def pair_features(pairs: Pairs, words: Words, label_count: int) -> NDArray[np.fl
             *(count <= limit for count in counts for limit in _COUNT_LIMITS),
             between > 0,
         ]
-    ).astype(np.float16)
+    ).astype(np.float32)
     forward = (heads < tails)[:, None]
     # Given once as they are and once signed, so that a feature can mean the same either way round, or not.
     return np.concatenate([placing, np.where(forward, placing, -placing)], axis=1)

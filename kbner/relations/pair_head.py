@@ -99,7 +99,7 @@ class _Reader(nn.Module):
         pairs = (
             self.from_words(torch.cat([edges, head * tail, head - tail, between], 1))
             + self.from_labels(labels + labels.new_tensor([0, self._label_count])).sum(1)
-            + self.from_features(features.float())
+            + self.from_features(features)
         )
         pairs = self.dropout(pairs.relu())
         # A version belongs to one tool, so each pair is told of the strongest signs among its head's pairs.

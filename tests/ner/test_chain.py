@@ -74,3 +74,17 @@ def test_unannotated_tags_get_no_gradient_and_padding_changes_nothing():
 def test_extreme_scores_stay_finite():
     scores = np.tile(np.array([-900, -900, 900, -900, -900], dtype=np.float32), (3000, 1, 1))
     assert np.allclose(tag_probabilities(scores).sum(-1), 1)
+
+
+@pytest.mark.parametrize("length", [6, 7, 64, 1001])
+def test_long_and_extreme_texts_agree_with_the_plain_recursion(length):
+    scores = np.random.default_rng(length).normal(0, 9, (length, len(TAGS))).astype(np.float32)
+    weights = np.exp(scores.astype(np.float64))
+    steps = [np.array([[o + u, b], [last, i]]) for o, b, i, last, u in weights]
+
+    def sweep(matrices):
+        return list(itertools.accumulate(matrices, lambda at, m: at @ m / (at @ m).sum(), initial=np.array([1.0, 0])))
+
+    before, after = np.array(sweep(steps)[:-1]), np.array(sweep(m.T for m in reversed(steps))[-2::-1])
+    joint = weights * before[:, [0, 0, 1, 1, 0]] * after[:, [0, 1, 1, 0, 0]]
+    assert np.allclose(tag_probabilities(scores[:, None])[:, 0], joint / joint.sum(1, keepdims=True), atol=1e-5)
