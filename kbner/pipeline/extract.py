@@ -67,7 +67,7 @@ def extract(job: Job, inputs: Inputs, destination: Destination, workers: Workers
             summary += f" The shards are complete. For one file, run: kbner convert {out} --out FILE"
     else:
         with journal_for(out) as journal, _writer(destination, model, count) as write:
-            shards = journal.shards(model)
+            shards = journal.shards(model.key, model.devices)
             results = track(extraction.results(inputs, share, shards), "Extracting", count)
             summary = _count(write_each(results, write, inputs))
     if shards and shards.reused:

@@ -25,6 +25,8 @@ Results = list[Found | KbnerError]
 class Extraction:
     def __init__(self, job: Job, workers: Workers) -> None:
         self._job, self._workers, self._run = job, workers, uuid.uuid4().hex
+        # Dask cancels a call that nobody holds.
+        self._loading: list[Callable[[], Description]] = []
 
     def describe(self, *, with_key: bool) -> Description:
         """Load the model, on all workers at once."""

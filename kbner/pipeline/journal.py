@@ -11,7 +11,7 @@ from kbner.corpus.jsonl import to_line
 from kbner.document import Document
 from kbner.errors import UsageError
 from kbner.keys import digest
-from kbner.pipeline.batch_work import Description, Found
+from kbner.pipeline.batch_work import Found
 from kbner.pipeline.job import Job, job_key
 from kbner.pipeline.shards import Shards
 from kbner.progress import log
@@ -55,13 +55,13 @@ class Journal:
         self.folder = folder
         self.resumed = bool(folder and folder.is_dir())
 
-    def shards(self, model: Description) -> Shards | None:
-        return Shards(self.folder, digest(model.key, model.devices)) if self.folder else None
+    def shards(self, job: str, devices: list[str]) -> Shards | None:
+        return Shards(self.folder, digest(job, devices)) if self.folder else None
 
     def extractor(self, model: "Model", model_folder: Path, threshold: float) -> Callable[[Document], Document]:
         """Return a function that extracts, or reuses what the same model and settings found in the same document."""
         devices = [str(encoder.device) for encoder in model.encoders]
-        shards = self.shards(Description([], [], job_key(Job(str(model_folder), threshold=threshold), model), devices))
+        shards = self.shards(job_key(Job(str(model_folder), threshold=threshold), model), devices)
 
         def extract(document: Document) -> Document:
             key = digest(to_line(document))

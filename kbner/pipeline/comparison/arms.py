@@ -9,6 +9,8 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.errors import KbnerError, UsageError
+from kbner.fewshot.definitions import read_definitions
+from kbner.fewshot.settings import FewShotSettings
 from kbner.files import read_text, require_path
 from kbner.pipeline.recipe import RELATION_SETTINGS, Recipe
 
@@ -17,15 +19,21 @@ Hiding = Literal["never", "training", "always"]
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """One model to train in each run. `extra` pairs a corpus with its label map, or with ""."""
+    """One model to train in each run. `extra` pairs a corpus with its label map, or with "".
+
+    With `few_shot`, a language model is asked instead, and nothing else here applies.
+    """
 
     recipe: Recipe
     extend_vocabulary: bool = False
     hide_test_names: Hiding = "never"
     extra: tuple[tuple[str, str], ...] = ()
+    few_shot: FewShotSettings | None = None
 
     @property
     def needs_knowledge_base(self) -> bool:
+        if self.few_shot:
+            return self.few_shot.hints
         return self.extend_vocabulary or self.recipe.augment > 0 or self.hide_test_names != "never"
 
 
@@ -43,7 +51,8 @@ class Arm:
 _RECIPE_KEYS = {name: hint for name, hint in get_type_hints(Recipe).items() if name not in RELATION_SETTINGS}
 _MEMBER_KEYS = {"extend_vocabulary": bool, "hide_test_names": Hiding, "extra": dict}
 _DECODING_KEYS = {"threshold": float, "follow_habits": bool}
-_KEYS: dict[str, Any] = _RECIPE_KEYS | _MEMBER_KEYS | _DECODING_KEYS | {"vote": list}
+_FEW_SHOT_KEYS = {"llm": str, "endpoint": str, "shots": int, "definitions": str, "hints": bool}
+_KEYS: dict[str, Any] = _RECIPE_KEYS | _MEMBER_KEYS | _FEW_SHOT_KEYS | _DECODING_KEYS | {"vote": list}
 
 
 def default_arms(base: Recipe) -> list[Arm]:
@@ -87,11 +96,17 @@ def _arms(
         try:
             for key, value in settings.items():
                 _check(key, value)
-            members = _voters(table, arms) if "vote" in table else (_member(settings, base, folder),)
+            if "vote" in table:
+                members, shown = _voters(table, arms), dict(table)
+            else:
+                settings = shown = _of_its_kind(settings, table)
+                members = (_member(settings, base, folder),)
         except UsageError as error:
             raise UsageError(f"in the arm {name!r}, {error}") from None
-        decoding = {key: settings[key] for key in _DECODING_KEYS if key in settings}
-        arms[name] = Arm(name, members, dict(table) if "vote" in table else settings, **decoding)
+        # A language model is scored on what `extract` would give.
+        decoding: dict[str, Any] = {"follow_habits": not all(member.few_shot for member in members)}
+        decoding |= {key: settings[key] for key in _DECODING_KEYS if key in settings}
+        arms[name] = Arm(name, members, shown, **decoding)
     return list(arms.values())
 
 
@@ -113,6 +128,14 @@ def _check(key: str, value: object) -> None:
         raise UsageError(f"threshold is {value}. Give a number above 0 and at most 1.")
 
 
+def _of_its_kind(settings: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the defaults that are for the other kind of arm: one either trains, or asks a language model."""
+    foreign = {*_RECIPE_KEYS, *_MEMBER_KEYS} if "llm" in settings else set(_FEW_SHOT_KEYS)
+    if misplaced := foreign & own.keys():
+        raise UsageError(f"{min(misplaced)} is for an arm {'without' if 'llm' in settings else 'with'} llm. Remove it.")
+    return {key: value for key, value in settings.items() if key not in foreign}
+
+
 def _voters(table: Mapping[str, Any], earlier: Mapping[str, Arm]) -> tuple[Member, ...]:
     if misplaced := table.keys() - {"vote", *_DECODING_KEYS}:
         raise UsageError(f"{min(misplaced)} cannot apply to a vote. Set it in the arms that vote.")
@@ -126,6 +149,13 @@ def _member(settings: Mapping[str, Any], base: Recipe, folder: Path) -> Member:
         """Read a path from the file's own folder when it is there; anything else is a name, or a path from here."""
         return str(folder / str(name)) if name and (folder / str(name)).exists() else str(name)
 
+    if "llm" in settings:
+        asked = {key: value for key, value in settings.items() if key in _FEW_SHOT_KEYS}
+        if "endpoint" not in asked:
+            asked["llm"] = beside_file(asked["llm"])
+        if "definitions" in asked:
+            asked["definitions"] = read_definitions(beside_file(asked["definitions"]))
+        return Member(base, few_shot=FewShotSettings(**asked))
     given = {key: value for key, value in settings.items() if key in _RECIPE_KEYS}
     if "encoder" in given:
         given["encoder"] = beside_file(given["encoder"])

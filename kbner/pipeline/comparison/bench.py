@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -13,12 +14,17 @@ from kbner.encoding.device import Device
 from kbner.encoding.encoder import Encoder
 from kbner.encoding.words import split_words
 from kbner.errors import UsageError
+from kbner.fewshot.definitions import check_definitions
+from kbner.fewshot.finder import open_language_model
+from kbner.fewshot.replies import LanguageModel
+from kbner.fewshot.settings import FewShotSettings
 from kbner.injection.trainable import require_added_names
 from kbner.kb.matcher import name_key
 from kbner.kb.snapshot import Snapshot
 from kbner.keys import digest
 from kbner.ner.tagger import vote
 from kbner.pipeline.comparison.arms import Member
+from kbner.pipeline.comparison.few_shot_arm import ask, few_shot_settings
 from kbner.pipeline.comparison.protocol import Trial
 from kbner.pipeline.comparison.store import Fit, Fits
 from kbner.pipeline.data import TrainingData, combine, content_key
@@ -58,10 +64,15 @@ class Bench:
         self._fingerprint = cache(lambda name, window: self.frozen_encoder(name, window).fingerprint())
         self._extra_corpus = cache(lambda path, label_map: load_corpus(path, label_map=label_map or None))
 
-    def check(self, member: Member) -> None:
+    def check(self, member: Member, labels: Collection[str]) -> None:
         """Refuse a member that cannot be trained, before anything is written."""
         if member.needs_knowledge_base and self.snapshot is None:
             raise UsageError("These arms need a knowledge base. Run `kbner harvest`, give --db, or choose other arms.")
+        if member.few_shot:
+            check_definitions(member.few_shot.definitions, labels)
+            if member.few_shot.endpoint:
+                self._language_model(member.few_shot)
+            return
         recipe = member.recipe
         encoder = self.frozen_encoder(recipe.encoder, recipe.window)
         if (recipe.new_rows_only or recipe.shared_vector) and not member.extend_vocabulary:
@@ -70,6 +81,12 @@ class Bench:
             self._extra_corpus(*pair)
 
     def task(self, member: Member, trial: Trial, corpus_name: str) -> Task:
+        extra = [self._extra_corpus(*pair) for pair in member.extra]
+        data = combine([Corpus(corpus_name, trial.train)], extra, (), trial.test)
+        contents = {"training_data": data.fingerprint(), "test_data": content_key(trial.test)}
+        if member.few_shot:
+            asked = few_shot_settings(member.few_shot, self.snapshot, self._device)
+            return Task(member, trial, member.recipe, data, asked | contents)
         encoder = self._extended(member.recipe.encoder) if member.extend_vocabulary else member.recipe.encoder
         recipe = replace(
             member.recipe,
@@ -77,8 +94,6 @@ class Bench:
             seed=trial.seed + member.recipe.seed,
             match_features=member.recipe.match_features and self.snapshot is not None,
         )
-        extra = [self._extra_corpus(*pair) for pair in member.extra]
-        data = combine([Corpus(corpus_name, trial.train)], extra, (), trial.test)
         reads_names = recipe.match_features or recipe.augment
         settings = {name: value for name, value in asdict(recipe).items() if name not in RELATION_SETTINGS} | {
             "method": METHOD_VERSION,
@@ -86,12 +101,13 @@ class Bench:
             "bfloat16": self._device.bfloat16,
             "knowledge_base": self.snapshot.fingerprint if self.snapshot and reads_names else None,
             "hide_test_names": member.hide_test_names if reads_names else "never",
-            "training_data": data.fingerprint(),
-            "test_data": content_key(trial.test),
         }
-        return Task(member, trial, recipe, data, settings)
+        return Task(member, trial, recipe, data, settings | contents)
 
     def run(self, task: Task) -> Fits:
+        if asked := task.member.few_shot:
+            fit = ask(asked, self._language_model(asked), task.data.main_documents, task.trial.test, self.snapshot)
+            return [(task.settings, fit)]
         started = time.perf_counter()
         recipe, snapshot = task.recipe, self.snapshot
         hiding = task.settings["hide_test_names"]
@@ -120,6 +136,11 @@ class Bench:
 
     def lock(self, name: str) -> FileLock:
         return FileLock(self._out / "cache" / "locks" / name)
+
+    def _language_model(self, settings: FewShotSettings) -> LanguageModel:
+        """It is not kept between runs, since it may need most of the memory that a training arm does."""
+        device = self._device
+        return open_language_model(settings, str(device.torch_device), "auto" if device.bfloat16 else "fp32")
 
     def _load_encoder(self, name: str, window: int | None) -> Encoder:
         return load_encoder(Recipe(encoder=name, window=window), self._device)

@@ -35,6 +35,14 @@ class _Speed:
     words_per_window: float
 
 
+def expectation(tasks: Sequence[Task], bench: Bench, processes: int) -> str:
+    """Return a sentence to follow another, or nothing if only language models are to be asked."""
+    if not (trained := [task for task in tasks if not task.member.few_shot]):
+        return ""
+    besides = ", besides the language models' time" if len(trained) < len(tasks) else ""
+    return f" Expect about {in_words(expected_seconds(trained, bench) / min(processes, len(trained)))}{besides}."
+
+
 def expected_seconds(tasks: Sequence[Task], bench: Bench) -> float:
     word_count = cache(lambda text: len(split_words(text)))
     speeds: dict[Encoder, _Speed] = {}

@@ -1,5 +1,6 @@
 """From stored probabilities to an arm's mentions in a trial."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
@@ -42,7 +43,8 @@ class Predictor:
         }
         row = (arm.name, trial.fold, trial.seed, len(trial.train))
         self._store.add_run(digest(arm.name, settings), row, settings, pairs)
-        return Run(trial, pairs, sum(fit.seconds for fit in fits), self._labels)
+        answers = sum((Counter(fit.answers) for fit in fits), Counter[str]())
+        return Run(trial, pairs, sum(fit.seconds for fit in fits), self._labels, answers)
 
     def _learn_habits(self, documents: Documents) -> Habits:
         return Habits.learn([(document, self._words(document.mined_text)) for document in documents])

@@ -13,15 +13,16 @@ from kbner.defaults import DEFAULT_ENCODER
 from kbner.errors import UsageError
 from kbner.evaluation.results import Comparison
 from kbner.evaluation.scores import OVERALL
+from kbner.fewshot.answers import describe_dropped
 from kbner.files import require_empty_folder
 from kbner.kb.store import KnowledgeBase
 from kbner.pipeline.comparison import protocol as protocols
 from kbner.pipeline.comparison.arms import Arm, default_arms, read_arms
 from kbner.pipeline.comparison.bench import Bench, Task
-from kbner.pipeline.comparison.estimate import expected_seconds, in_words
+from kbner.pipeline.comparison.estimate import expectation
 from kbner.pipeline.comparison.predictions import Predictor
 from kbner.pipeline.comparison.store import RunStore
-from kbner.pipeline.comparison.summary import summarise
+from kbner.pipeline.comparison.summary import Run, summarise
 from kbner.pipeline.comparison.training import Named, Setup, planning_device, train_here, train_on
 from kbner.pipeline.recipe import Recipe
 from kbner.pipeline.sources import KnowledgeSource, PathArgument, display_name
@@ -85,7 +86,7 @@ def compare(
         bench = Bench(folder, db, planning_device(pool, setup))
         for arm in chosen:
             for member in arm.members:
-                bench.check(member)
+                bench.check(member, loaded.labels)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / STORE_FILE).touch()
         with bench.lock("store"):
@@ -99,8 +100,7 @@ def compare(
         log.info("%d arms; %s.", len(chosen), protocol.description)
         if pending:
             # This machine's speed says nothing of a cluster's.
-            seconds = 0 if scheduler and not dry_run else expected_seconds([task for _, task in pending], bench)
-            expected = f" Expect about {in_words(seconds / min(workers, len(pending)))}." if seconds else ""
+            expected = "" if scheduler and not dry_run else expectation([task for _, task in pending], bench, workers)
             log.warning("%d of %d models are still to train.%s", len(pending), total, expected)
         if dry_run:
             return None
@@ -129,7 +129,7 @@ def compare(
         for arm in chosen
     ]
     scored = {label: count for label, count in sorted(gold.items()) if not labels or label in labels}
-    caveats = []
+    caveats = [f"In “{arm.name}”, {said}." for arm in chosen if (said := _dropped(runs[arm.name, None]))]
     if len(chosen) > 1 and len(protocol.trials) - len({trial.fold for trial in protocol.trials}) < _LEAST_REPEATS:
         caveats.append("With so few runs, the intervals may miss the luck of training. Give more --seeds.")
     comparison = Comparison(
@@ -176,6 +176,12 @@ def _pending(plan: _Plan, store: RunStore, share: Share) -> tuple[list[Named], i
     positions = {key: n for n, key in enumerate(dict.fromkeys(task.training_key for _, task in tasks.values()))}
     own = [(name, task) for name, task in tasks.values() if share.includes(positions[task.training_key])]
     return [(name, task) for name, task in own if not store.has_fit(task.key)], len(own)
+
+
+def _dropped(runs: Sequence[Run]) -> str:
+    """Count a language model's answers once for each set of documents, however many seeds share them."""
+    distinct = {(run.trial.train, run.trial.test): run.answers for run in runs if run.answers}
+    return describe_dropped(sum(distinct.values(), Counter()))
 
 
 def _path_of(db: KnowledgeSource | None) -> str | None:

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -46,13 +46,22 @@ def first_schema(db: Database) -> None:
         db.execute(statement)
 
 
+@migrations()
+def answers_of_language_models(db: Database) -> None:
+    db.execute("ALTER TABLE fits ADD COLUMN answers TEXT NOT NULL DEFAULT '{}'")
+
+
 @dataclass(frozen=True, slots=True)
 class Fit:
-    """What one trained model made of the test documents. Votes and thresholds need nothing more."""
+    """What one model made of the test documents. Votes and thresholds need nothing more.
+
+    `answers` counts a language model's by what became of them.
+    """
 
     channels: Channels
     probabilities: Sequence[Scores]
     seconds: float
+    answers: Mapping[str, int] = field(default_factory=dict)
 
 
 # Each with the settings that decided it.
@@ -83,16 +92,16 @@ class RunStore:
         blobs = [zlib.compress(np.where(p < _NEGLIGIBLE, 0, p).astype("<f2").tobytes()) for p in fit.probabilities]
         with self._connection:
             self._connection.execute(
-                "INSERT OR IGNORE INTO fits (key, settings, channels, seconds) VALUES (?, ?, ?, ?)",
-                (key, *map(json.dumps, (settings, fit.channels.items)), fit.seconds),
+                "INSERT OR IGNORE INTO fits (key, settings, channels, answers, seconds) VALUES (?, ?, ?, ?, ?)",
+                (key, *map(json.dumps, (settings, fit.channels.items, fit.answers)), fit.seconds),
             )
             self._connection.executemany(
                 "INSERT OR IGNORE INTO probabilities VALUES (?, ?, ?)", ((key, *row) for row in enumerate(blobs))
             )
 
     def fit(self, key: str) -> Fit:
-        query = "SELECT channels, seconds FROM fits WHERE key = ?"
-        items, seconds = self._connection.execute(query, (key,)).fetchone()
+        query = "SELECT channels, seconds, answers FROM fits WHERE key = ?"
+        items, seconds, answers = self._connection.execute(query, (key,)).fetchone()
         channels = Channels(tuple((label, depth) for label, depth in json.loads(items)))
         probabilities = [
             np.frombuffer(zlib.decompress(data), "<f2").reshape(-1, len(channels), TAG_COUNT).astype(np.float32)
@@ -100,7 +109,7 @@ class RunStore:
                 "SELECT data FROM probabilities WHERE fit = ? ORDER BY position", (key,)
             )
         ]
-        return Fit(channels, probabilities, seconds)
+        return Fit(channels, probabilities, seconds, json.loads(answers))
 
     def add_run(
         self, key: str, row: tuple[str, int, int, int], settings: object, pairs: Sequence[tuple[Document, Document]]

@@ -22,12 +22,13 @@ SEEN, KNOWN, NEW = NOVELTIES = ("seen in training", "only in the knowledge base"
 
 @dataclass(frozen=True)
 class Run:
-    """One arm's predictions in one trial. `labels` limits what is scored."""
+    """One arm's predictions in one trial. `labels` limits what is scored, and `answers` are a language model's."""
 
     trial: Trial
     pairs: Sequence[tuple[Document, Document]]
     seconds: float
     labels: Collection[str] | None
+    answers: Counter[str]
 
     @cached_property
     def counts(self) -> list[dict[str, Counts]]:

@@ -1,0 +1,1 @@
+"""Finding mentions by showing a language model a few annotated sentences."""
