@@ -28,6 +28,12 @@ def print_scores(scores: Mapping[str, Any]) -> None:
         print_table(*table)
 
 
+def print_zone_scores(scores: Mapping[str, Any]) -> None:
+    from kbner.evaluation.zones import zone_table
+
+    print_table(*zone_table(scores))
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.1f}"

@@ -84,12 +84,22 @@ def from_record(record: Record, default_id: str, *, annotated: bool = True) -> D
         sections=tuple(
             Section(field(item, "title", str, ""), *fields.span(item)) for item in objects(record, "sections")
         ),
-        sentences=tuple(
-            Sentence(*fields.span(item), tuple(map(str, field(item, "zones", list, []))))
-            for item in objects(record, "sentences")
-        ),
+        sentences=_sentences(record, text),
         skipped=fields.spans(record, "skipped"),
     )
+
+
+def _sentences(record: Record, text: str) -> tuple[Sentence, ...]:
+    sentences: list[Sentence] = []
+    for item in sorted(objects(record, "sentences"), key=fields.span):
+        start, end = fields.span(item)
+        if not 0 <= start < end <= len(text):
+            raise ValueError(f"a sentence runs from {start} to {end} in a text of {len(text)} characters")
+        if sentences and start < sentences[-1].end:
+            raise ValueError(f"the sentence from {start} to {end} overlaps another")
+        zones = (fields.identifier({"zone": zone}, "zone").strip() for zone in field(item, "zones", list, []))
+        sentences.append(Sentence(start, end, tuple(dict.fromkeys(filter(None, zones)))))
+    return tuple(sentences)
 
 
 def _mention(item: Record, default_id: str, text: str) -> Mention:

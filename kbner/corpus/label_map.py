@@ -12,7 +12,7 @@ from kbner.errors import KbnerError, UsageError
 from kbner.files import read_text
 from kbner.progress import log
 
-SHIPPED = ("softcite", "somesci")
+SHIPPED = ("softcite", "somesci", "sections")
 
 
 def read_label_map(source: str | Path) -> dict[str, str]:
@@ -22,7 +22,7 @@ def read_label_map(source: str | Path) -> dict[str, str]:
     elif str(source) in SHIPPED:
         text = (files("kbner.corpus") / "label_maps" / f"{source}.toml").read_text(encoding="utf-8")
     else:
-        raise UsageError(f"The label map {source} does not exist. Give a TOML file, or {' or '.join(SHIPPED)}.")
+        raise UsageError(f"The label map {source} does not exist. Give a TOML file, or one of {', '.join(SHIPPED)}.")
     advice = 'Write a line for each label, such as: software = "Tool"'
     try:
         mapping = tomllib.loads(text)
@@ -34,14 +34,35 @@ def read_label_map(source: str | Path) -> dict[str, str]:
 
 
 def apply_label_map(documents: Sequence[Document], mapping: Mapping[str, str], where: str) -> list[Document]:
-    counts = Counter(mention.label for document in documents for mention in document.mentions)
+    _check(Counter(mention.label for document in documents for mention in document.mentions), mapping, where)
+    return [_relabel(document, mapping) for document in documents]
+
+
+def apply_zone_map(documents: Sequence[Document], mapping: Mapping[str, str], where: str) -> list[Document]:
+    _check(count_zones(documents), mapping, where)
+    return [rezoned(document, mapping) for document in documents]
+
+
+def count_zones(documents: Sequence[Document]) -> Counter[str]:
+    return Counter(zone for document in documents for sentence in document.sentences for zone in sentence.zones)
+
+
+def rezoned(document: Document, mapping: Mapping[str, str]) -> Document:
+    """Rename the sentences' zones, and drop those that the map lacks."""
+    sentences = (
+        replace(sentence, zones=tuple(dict.fromkeys(filter(None, map(mapping.get, sentence.zones)))))
+        for sentence in document.sentences
+    )
+    return replace(document, sentences=tuple(sentences))
+
+
+def _check(counts: Counter[str], mapping: Mapping[str, str], where: str) -> None:
     if unmapped := sorted(counts.keys() - mapping.keys()):
         raise KbnerError(
             f'The label map for {where} lacks {", ".join(unmapped)}. Map each to a label, or to "" to drop it.'
         )
     if dropped := [f"{count} {label}" for label, count in counts.most_common() if not mapping[label]]:
         log.info("%s: the label map drops %s.", where, ", ".join(dropped))
-    return [_relabel(document, mapping) for document in documents]
 
 
 def _relabel(document: Document, mapping: Mapping[str, str]) -> Document:

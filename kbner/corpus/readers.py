@@ -18,11 +18,12 @@ from kbner.corpus.source import Source
 from kbner.corpus.tally import Tally
 from kbner.corpus.task import Status, Task
 from kbner.corpus.tei import read_tei
+from kbner.corpus.xmi import read_xmi
 from kbner.document import Document
 from kbner.errors import KbnerError, missing_extra
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-XML_SUFFIXES = (".xml", ".nxml", ".tei", ".jats", ".bioc")
+XML_SUFFIXES = (".xml", ".nxml", ".tei", ".jats", ".bioc", ".xmi")
 CONLL_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
 PUBTATOR_SUFFIXES = (".pubtator",)
 MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -62,7 +63,7 @@ def _read(source: Source, purpose: Purpose, tally: Tally) -> Iterator[_Result]:
     if suffix in JSON_SUFFIXES:
         yield from read_json(source, tally, annotated=purpose is not Purpose.TEXT)
     elif suffix in XML_SUFFIXES:
-        yield from _read_xml(source, needs_annotations, tally)
+        yield from _read_xml(source, needs_annotations, tally, annotated=purpose is not Purpose.TEXT)
     elif suffix in CONLL_SUFFIXES:
         yield from map(Task, read_conll(source.read_collection(), source.name, source.id))
     elif suffix in PUBTATOR_SUFFIXES:
@@ -100,10 +101,14 @@ def _read_text(source: Source, needs_annotations: bool, tally: Tally) -> Iterato
         yield read_plain_text(Document(source.id, text))
 
 
-def _read_xml(source: Source, needs_annotations: bool, tally: Tally) -> Iterator[_Result]:
+def _read_xml(source: Source, needs_annotations: bool, tally: Tally, *, annotated: bool) -> Iterator[_Result]:
     root = parse_xml(source.read_bytes(), source.name)
     tag = tag_of(root)
-    if tag == "collection" and (documents := children(root, "document")):
+    if tag == "xmi":
+        yield Task(read_xmi(root, source, tally, annotated=annotated))
+    elif tag == "typesystemdescription":
+        raise NotADocument(f"{source.name} is a UIMA type system, not a document. Give the .xmi files.")
+    elif tag == "collection" and (documents := children(root, "document")):
         for number, document in enumerate(documents, 1):
             where = f"{source.name}:{document.sourceline}"
             try:

@@ -1,0 +1,1 @@
+"""Training, storing, scoring and applying a zone model."""

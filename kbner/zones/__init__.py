@@ -1,0 +1,1 @@
+"""Argumentative zones: what each sentence of a paper is there for."""
