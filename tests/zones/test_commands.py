@@ -105,11 +105,11 @@ def test_mentions_get_their_zones_without_headings(zone_model):
 
 
 @pytest.mark.parametrize("sentences", [(), (Sentence(0, 33),)])
-def test_keeping_zones_drops_and_counts_the_other_mentions(zone_model, sentences):
+def test_keeping_zones_drops_the_other_mentions(zone_model, sentences):
     zoner = MentionZoner.load(zone_model, ["experiment"])
     document = zoner.apply(replace(NO_HEADINGS, sentences=sentences))
     assert tiny.found(document) == [("Tool", "STAR"), ("Data", "raw reads")]
-    assert ([relation.type for relation in document.relations], zoner.dropped) == (["InputOf"], 1)
+    assert [relation.type for relation in document.relations] == ["InputOf"]
 
 
 def test_the_methods_are_found_in_a_pdf_with_no_headings(zone_model):

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from kbner.corpus.cutting import outside
@@ -15,19 +15,14 @@ from kbner.pipeline.zones.model import ZoneModel, load_zones
 ZONE_ATTRIBUTE = "zone"
 
 
-@dataclass(slots=True)
 class MentionZoner:
-    """If `keep` names zones, a mention in none of them is dropped with its relations, and counted in `dropped`."""
+    """If `keep` names zones, in any case, a mention in none of them is dropped with its relations."""
 
-    model: ZoneModel
-    keep: Collection[str] = ()
-    dropped: int = 0
-
-    def __post_init__(self) -> None:
-        spellings = {zone.casefold(): zone for zone in self.model.zones}
-        self.keep = {zone if zone in self.model.zones else spellings.get(zone.casefold(), zone) for zone in self.keep}
-        if unknown := self.keep - set(self.model.zones):
-            raise UsageError(f"The zone model has no zone {min(unknown)!r}. Choose from {', '.join(self.model.zones)}.")
+    def __init__(self, model: ZoneModel, keep: Collection[str] = ()) -> None:
+        if unknown := [name for name in keep if name.casefold() not in map(str.casefold, model.zones)]:
+            raise UsageError(f"The zone model has no zone {unknown[0]!r}. Choose from {', '.join(model.zones)}.")
+        self._model = model
+        self._keep = {zone for zone in model.zones if zone.casefold() in map(str.casefold, keep)}
 
     @classmethod
     def load(
@@ -37,17 +32,16 @@ class MentionZoner:
 
     def apply(self, document: Document) -> Document:
         """Return the document with its sentences' zones, and on each mention those of the sentence where it begins."""
-        document = self.model.predict(_with_gaps_filled(document))
+        document = self._model.predict(_with_gaps_filled(document))
         ends = [sentence.end for sentence in document.sentences]
         kept = {}
         for mention in document.mentions:
             index = bisect_right(ends, mention.start)
             inside = index < len(ends) and document.sentences[index].start < mention.end
             zones = document.sentences[index].zones if inside else ()
-            if not self.keep or set(zones).intersection(self.keep):
+            if not self._keep or self._keep.intersection(zones):
                 attributes = {**mention.attributes, ZONE_ATTRIBUTE: ",".join(zones)} if zones else mention.attributes
                 kept[mention.id] = replace(mention, attributes=attributes)
-        self.dropped += len(document.mentions) - len(kept)
         relations = tuple(relation for relation in document.relations if {relation.head, relation.tail} <= kept.keys())
         return replace(document, mentions=tuple(kept.values()), relations=relations)
 
