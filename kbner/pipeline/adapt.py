@@ -21,7 +21,8 @@ from kbner.errors import KbnerError, UsageError
 from kbner.injection.masked_lm import MaskedLanguageModel
 from kbner.injection.trainable import NEW_ROW_LEARNING_RATE, default_learning_rate
 from kbner.kb.snapshot import require_names
-from kbner.pipeline.recipe import METHOD_VERSION, digest
+from kbner.keys import digest
+from kbner.pipeline.recipe import METHOD_VERSION
 from kbner.pipeline.sources import KnowledgeSource, PathArgument, encoder_location, opened
 from kbner.pipeline.workspace import require_new_or_unfinished, workspace
 from kbner.progress import log, track

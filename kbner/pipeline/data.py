@@ -8,7 +8,8 @@ from pathlib import Path
 from kbner.corpus.dataset import Corpus, Documents, load_corpus, without
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError
-from kbner.pipeline.recipe import Transfer, digest
+from kbner.keys import digest
+from kbner.pipeline.recipe import Transfer
 from kbner.pipeline.sources import PathArgument
 from kbner.progress import log
 

@@ -22,7 +22,7 @@ from kbner.relations.relater import Relater
 from kbner.relations.schema import RelationSchema
 
 FORMAT_VERSION = 1
-SNAPSHOT_FILE = "names.json"
+SNAPSHOT_FILE = "names.zip"
 
 Record = Mapping[str, Any]
 

@@ -50,6 +50,10 @@ def _read(folder: Path, device: str, precision: str) -> Model:
     """Import only the back end that is needed: torch alone takes seconds."""
     manifest = read_manifest(folder)
     check_format_version(manifest, FORMAT_VERSION, folder)
+    if "few_shot" in manifest:
+        from kbner.pipeline.few_shot import read_few_shot
+
+        return read_few_shot(manifest, folder, device, precision)
     if "graphs" in manifest:
         from kbner.pipeline.exported_parts import ExportedReader
 

@@ -1,7 +1,5 @@
 """Every choice that decides what a training run produces."""
 
-import hashlib
-import json
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -43,8 +41,3 @@ class Recipe(Settings):
     def for_first_stage(self) -> "Recipe":
         """Return how the encoder is fine-tuned on the extra corpora, before the main one."""
         return replace(self, finetune=True, adversarial=None, epochs=None, steps=None)
-
-
-def digest(*values: object) -> str:
-    """Return a short key for JSON-like values, the same on every machine."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]

@@ -12,13 +12,14 @@ from kbner.encoding.device import Device
 from kbner.encoding.words import split_words
 from kbner.injection.trainable import require_added_names
 from kbner.kb.link_kinds import learn_link_kinds
+from kbner.keys import digest
 from kbner.ner.channels import count_out_of_reach
 from kbner.pipeline.baseline import BaselineRecorder
 from kbner.pipeline.data import TrainingData, read_training_data
 from kbner.pipeline.fitting import Fitting, held_out, load_encoder
 from kbner.pipeline.model import Model
 from kbner.pipeline.monitor import DevMonitor, score_model
-from kbner.pipeline.recipe import METHOD_VERSION, Recipe, digest
+from kbner.pipeline.recipe import METHOD_VERSION, Recipe
 from kbner.pipeline.relation_fitting import fit_relaters
 from kbner.pipeline.sources import MANIFEST, KnowledgeSource, PathArgument, display_name, snapshot_of
 from kbner.pipeline.torch_parts import save_model

@@ -13,6 +13,7 @@ from kbner.corpus.outline import SECTION_CHOICES
 from kbner.corpus.writers import FORMATS, open_writer
 from kbner.document import Document, Mention
 from kbner.errors import KbnerError
+from kbner.pipeline.outputs import CARD_FORMATS
 from tests.corpus.content import content, quoted, read
 
 OUT = {"jsonl": "o.jsonl", "brat": "o", "prodigy": "o.jsonl", "label-studio": "o.json"}
@@ -20,7 +21,7 @@ OUT = {"jsonl": "o.jsonl", "brat": "o", "prodigy": "o.jsonl", "label-studio": "o
 
 def test_the_command_offers_what_the_library_has():
     choices = {option.name: tuple(getattr(option.type, "choices", ())) for option in command.params}
-    assert (choices["output_format"], choices["sections"]) == (FORMATS, SECTION_CHOICES)
+    assert (set(choices["output_format"]), choices["sections"]) == ({*FORMATS, *CARD_FORMATS}, SECTION_CHOICES)
 
 
 @pytest.mark.parametrize("format", OUT)
