@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from kbner.corpus.offsets import Quote, in_order, locate
+from kbner.corpus.offsets import Quote, in_order, locate, require_proportion
 from kbner.document import Document, Link, Mention, Relation
 from kbner.errors import KbnerError
 from kbner.files import numbered_lines, read_text
@@ -40,6 +40,10 @@ def read_brat(annotation_file: Path, text: str | None = None) -> Document:
     for number, line in numbered_lines(read_text(annotation_file)):
         if line.strip():
             standoff.add(number, line.strip())
+    try:
+        require_proportion((quote.fragments for _, _, quote in standoff.spans.values()), text)
+    except ValueError as error:
+        raise KbnerError(f"{annotation_file}: {error}. Correct the offsets.") from None
     document = standoff.document(text)
     if standoff.faults:
         faults = (_describe(fault, sorted(set(numbers))) for fault, numbers in standoff.faults.items())

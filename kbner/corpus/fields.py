@@ -1,6 +1,7 @@
 """Checked access to the fields of JSON records. A field of the wrong shape raises ValueError."""
 
 import json
+import sys
 from typing import Any, TypeVar
 
 from kbner.document import Span
@@ -27,7 +28,7 @@ def field(record: Record, key: str, kind: type[T], default: T | None = None) -> 
     # Data frames write whole numbers as 3.0, and JavaScript writes 1.0 as 1.
     if kind is int and type(value) is float and value.is_integer():
         value = int(value)
-    elif kind is float and type(value) is int:
+    elif kind is float and type(value) is int and abs(value) <= sys.float_info.max:
         value = float(value)
     if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
         raise ValueError(f'"{key}" must be {_TYPE_NAMES[kind]}, not {json.dumps(value)[:40]}')

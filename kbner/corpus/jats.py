@@ -8,6 +8,7 @@ from kbner.corpus.markup import Element, children, descendants, lines_of, tag_of
 from kbner.corpus.outline import Paper
 
 _SECTIONS = ("sec", "app", "ack", "notes", "glossary", "abstract")
+_HEADING = ("label", "title")
 _UNTITLED = {"abstract": "Abstract", "ack": "Acknowledgements", "app": "Appendix"}
 
 
@@ -40,11 +41,11 @@ def declared_role(kind: str | None) -> Role | None:
 def _add(element: Element, layout: Layout, level: int) -> None:
     tag = tag_of(element)
     if tag in _SECTIONS:
-        heading = children(element, "label", "title")
+        heading = children(element, *_HEADING)
         role = Role.ABSTRACT if tag == "abstract" else declared_role(element.get("sec-type"))
         layout.heading(text_of(*heading) or _UNTITLED.get(tag, ""), level, role)
         for child in element:
-            if child not in heading:
+            if tag_of(child) not in _HEADING:
                 _add(child, layout, level + 1)
         layout.section(level=level)
     elif tag in ("body", "back", "app-group"):

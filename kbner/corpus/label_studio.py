@@ -7,7 +7,6 @@ from kbner.corpus.claims import UNNAMED_RELATION, Annotations, Claim
 from kbner.corpus.fields import Record, field, identifier, objects
 from kbner.corpus.tally import Tally
 from kbner.corpus.task import Status, Task
-from kbner.document import Document
 
 
 def is_label_studio(record: Record) -> bool:
@@ -40,15 +39,7 @@ def read_label_studio(record: Record, default_id: str, where: str, tally: Tally)
             head, tail = tail, head
         for name in field(arc, "labels", list, []) or [UNNAMED_RELATION]:
             annotations.relate(str(name), head, tail, where, symmetric=direction == "bi")
-    document = Document(
-        identifier(data, "document_id", identifier(record, "id", default_id)),
-        text,
-        annotations.mentions,
-        annotations.relations,
-        title=field(data, "title", str, ""),
-        skipped=fields.spans(data, "skipped"),
-    )
-    return Task(document, status)
+    return Task(annotations.document(text, record, data, default_id, fields.spans(data, "skipped")), status)
 
 
 def _minimal_regions(record: Record) -> Iterator[Record]:

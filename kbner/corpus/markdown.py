@@ -10,6 +10,10 @@ from markdown_it.token import Token
 from kbner.corpus.headings import role_of
 from kbner.corpus.layout import Layout
 from kbner.corpus.outline import Paper
+from kbner.errors import KbnerError
+
+# A quote is one level, and a list and its item are two.
+MAX_DEPTH = 31
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.*?)\n(?:---|\.\.\.)[ \t]*\n", re.S)
 _DECLARED_TITLE = re.compile(r"^title:[ \t]*(\S.*(?:\n[ \t]+\S.*)*)", re.M)
@@ -28,7 +32,11 @@ def read_markdown(text: str, id: str) -> Paper:
         text = text[front.end() :]
         declared = _DECLARED_TITLE.search(front[1])
         title = declared[1].strip().lstrip(">|-").strip().strip("\"'") if declared else ""
-    blocks = list(_blocks(MarkdownIt("commonmark").enable("table").parse(text)))
+    tokens = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 2}).enable("table").parse(text)
+    # At its own limit, the parser drops the rest of the text without a word.
+    if any(token.level > MAX_DEPTH for token in tokens):
+        raise KbnerError(f"{id} nests its lists or quotes too deeply for Markdown. Flatten them, or save it as .txt.")
+    blocks = list(_blocks(tokens))
     if blocks and blocks[0][0] and role_of(blocks[0][1]) is None and title in ("", blocks[0][1]):
         title = blocks.pop(0)[1]
     # Converters from PDF give every heading one level, which then says nothing.

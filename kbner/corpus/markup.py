@@ -12,6 +12,10 @@ from kbner.errors import KbnerError, first_line
 
 Element = Any
 
+# Papers nest some 30 deep, formulas included, and have a few thousand tags. A parsed tag takes over 100 bytes.
+MAX_DEPTH = 100
+MAX_TAGS = 20_000_000
+
 # JATS, TEI and HTML elements that sit within a line even when nothing but other elements surrounds them.
 _INLINE = frozenset(
     """a abbrev b bold code em email emph ext-link hi i inline-formula italic math monospace named-content ptr ref rs s
@@ -35,6 +39,8 @@ class _LoadNothing(etree.Resolver):  # type: ignore[misc]
 
 def parse_xml(data: bytes, where: str) -> Element:
     """Return the root element. Outside entities and DTDs are never loaded."""
+    if data.count(b"<") > MAX_TAGS:
+        raise KbnerError(f"{where} is over the limit of {MAX_TAGS:,} XML tags for one file. Split it.")
     # Ids are not collected, or a file that repeats one, as GROBID's may, would be refused.
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, collect_ids=False
@@ -44,8 +50,15 @@ def parse_xml(data: bytes, where: str) -> Element:
         root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise KbnerError(f"{where} is not well-formed XML ({first_line(error)}). Repair the file.") from None
+    if _is_too_deep(root):
+        raise KbnerError(f"{where} nests its elements over {MAX_DEPTH} deep. Check that it is a paper or a corpus.")
     _spell_out_entities(root, where)
     return root
+
+
+def _is_too_deep(root: Element) -> bool:
+    # A part at a time, as XPath holds only so many nodes at once.
+    return any(part.xpath(f"boolean(.{'/*' * (MAX_DEPTH - 1)})") for part in root.iterchildren("*") if len(part))
 
 
 def _spell_out_entities(root: Element, where: str) -> None:

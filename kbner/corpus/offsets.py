@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,10 @@ from kbner.document import Span
 
 # How far from its stated place a quote is looked for.
 REPAIR_REACH = 50
+# Looking for a quote can take time by the square of its length.
+_LONGEST_REPAIRED_QUOTE = 2000
+# Each mention holds a copy of its text, so a small file of long spans could otherwise fill any memory.
+MAX_COVERAGE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,13 @@ class Quote:
 class Located:
     fragments: tuple[Span, ...]
     repaired: bool = False
+
+
+def require_proportion(mentions: Iterable[Sequence[Span]], text: str) -> None:
+    """Raise ValueError if mentions, given by their fragments, cover the text too many times over."""
+    lengths = (max(map(max, fragments)) - min(map(min, fragments)) for fragments in mentions)
+    if sum(min(length, len(text)) for length in lengths) > MAX_COVERAGE * max(len(text), 10_000):
+        raise ValueError(f"the mentions cover the text more than {MAX_COVERAGE} times over")
 
 
 def locate(quotes: Sequence[Quote], text: str) -> list[Located | None]:
@@ -74,7 +85,7 @@ def _search_nearby(quote: Quote, text: str) -> Located | None:
         shifts = range(max(-REPAIR_REACH, -start), REPAIR_REACH + 1)
         moved = (tuple((first + shift, last + shift) for first, last in quote.fragments) for shift in shifts)
         places = [fragments for fragments in moved if _agrees(Quote(fragments, quote.text), text)]
-    elif words := quote.text.split():
+    elif len(quote.text) <= _LONGEST_REPAIRED_QUOTE and (words := quote.text.split()):
         pattern = re.compile(r"\s+".join(map(re.escape, words)))
         limit = max(end, start + len(quote.text)) + REPAIR_REACH
         places = [(match.span(),) for match in pattern.finditer(text, max(start - REPAIR_REACH, 0), limit)]

@@ -2,10 +2,9 @@
 
 from kbner.corpus import fields
 from kbner.corpus.claims import Annotations, Claim
-from kbner.corpus.fields import Record, field, identifier, objects
+from kbner.corpus.fields import Record, field, objects
 from kbner.corpus.tally import Tally
 from kbner.corpus.task import Status, Task
-from kbner.document import Document
 
 # Prodigy keeps keys that it does not know, so this marks a task as a suggestion until it has an answer.
 SUGGESTED = "suggested"
@@ -40,15 +39,7 @@ def read_prodigy(record: Record, default_id: str, where: str, tally: Tally) -> T
             fields.name(relation, "label"), head, tail, where, score, field(relation, "symmetric", bool, False)
         )
     meta = field(record, "meta", dict, {})
-    document = Document(
-        identifier(meta, "document_id", identifier(record, "id", default_id)),
-        text,
-        annotations.mentions,
-        annotations.relations,
-        title=field(meta, "title", str, ""),
-        skipped=fields.spans(record, "skipped"),
-    )
-    return Task(document, status)
+    return Task(annotations.document(text, record, meta, default_id, fields.spans(record, "skipped")), status)
 
 
 def _status(record: Record) -> Status:

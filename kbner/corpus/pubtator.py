@@ -12,6 +12,7 @@ from kbner.errors import KbnerError
 from kbner.files import numbered_lines
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")
+_OFFSET = re.compile(r"\d{1,12}")
 _LINES_TO_RECOGNISE = 5
 
 
@@ -52,7 +53,7 @@ def read_pubtator(text: str, name: str, tally: Tally) -> Iterator[Document]:
                 f"{where} is neither ID|t|title, ID|a|abstract nor a tab-separated annotation of the article above it. "
                 "Correct the line."
             )
-        elif not (cells[1].isdecimal() and cells[2].isdecimal()):
+        elif not (_OFFSET.fullmatch(cells[1]) and _OFFSET.fullmatch(cells[2])):
             article.relations.append(cells[1:4])
         elif len(cells) > 4 and cells[4]:
             concept = {"identifier": cells[5]} if len(cells) > 5 and cells[5] not in ("", "-", "-1") else {}
@@ -67,7 +68,10 @@ def read_pubtator(text: str, name: str, tally: Tally) -> Iterator[Document]:
 def _document(article: _Article, tally: Tally) -> Document:
     text = f"{article.title}\n{article.abstract}"
     annotations = Annotations(tally)
-    annotations.place(article.claims, text, article.where)
+    try:
+        annotations.place(article.claims, text, article.where)
+    except ValueError as error:
+        raise KbnerError(f"{article.where}: {error}. Correct the offsets.") from None
     for type, head, tail in article.relations:
         annotations.relate_concepts(type, head, tail, article.where)
     sections = (Section("Abstract", len(article.title) + 1, len(text)),) if article.abstract else ()

@@ -16,7 +16,7 @@ Link = tuple[int, int]
 
 # Its names and descriptions are curated, so its entry stands for the group.
 _LEADING_SOURCE = "biotools"
-_DECORATION = re.compile(r"^\w+://|(?<![^/])www\.|(\.git|/index\.(html?|php)|/wiki|#readme)?/*$")
+_DECORATION = re.compile(r"^\w+://|(?<![^/])www\.|(\.git|/index\.(html?|php)|/wiki|#readme|(?<!/)/)/*+$")
 _PROJECT_PAGES = (
     (re.compile(r"bioconductor\.org/packages/(?:.*/)?([^/]+?)(?:\.html)?$"), r"bioconductor:\1"),
     (re.compile(r"[^/]*r-project\.org/(?:web/packages/|package=)([^/]+)"), r"cran:\1"),

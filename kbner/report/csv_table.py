@@ -4,7 +4,7 @@ import csv
 from collections import defaultdict
 from typing import TextIO
 
-from kbner.report.places import Places
+from kbner.report.places import LONGEST_TITLE, Places
 from kbner.report.roles import DETAIL_ROLES, Roles
 from kbner.report.workflow import WorkflowCard, one_line, zone_of
 from kbner.spreadsheet import as_text
@@ -27,6 +27,7 @@ class CsvWriter:
         document = card.document
         names = {mention.id: thing.name for thing in card.things for mention in thing.mentions}
         roles = {label: self._roles.of_label(label) for label in {mention.label for mention in document.mentions}}
+        title = document.title[:LONGEST_TITLE]
         arcs = defaultdict(list)
         for relation in document.relations:
             arcs[relation.head].append(f"{relation.type} {relation.tail}")
@@ -40,7 +41,7 @@ class CsvWriter:
                 " | ".join(link.url for link in mention.links if link.url),
                 *(" | ".join(one_line(detail.text) for detail in details.get(role, ())) for role in _DETAILS),
                 " | ".join(arcs[mention.id]),
-                *(places.section(mention.start), zone_of(mention), document.text[start:end], start, document.title),
+                *(places.section(mention.start), zone_of(mention), document.text[start:end], start, title),
             )
             self._table.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
 

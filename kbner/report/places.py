@@ -7,6 +7,7 @@ from kbner.document import Document, Span
 
 # A table or a listing can be one endless sentence, and every row that quoted it whole would multiply its size.
 _MOST_CHARACTERS_EACH_SIDE = 500
+LONGEST_TITLE = 500
 
 
 class Places:
@@ -30,4 +31,4 @@ class Places:
     def section(self, offset: int) -> str:
         """Return the title of the innermost section that holds an offset."""
         earlier = (self._sections[index] for index in reversed(range(bisect_right(self._section_starts, offset))))
-        return next((section.title for section in earlier if offset < section.end), "")
+        return next((section.title[:LONGEST_TITLE] for section in earlier if offset < section.end), "")
