@@ -69,7 +69,10 @@ def _listen(host: str, port: int) -> socket.socket:
     if not host.strip():
         raise click.BadParameter("it is empty, which would open the service to every network.", param_hint="--host")
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
         raise KbnerError(f"Cannot listen on {host}, port {port} ({cause}). Choose another --port or --host.") from None
+    # asyncio sets this only on its own sockets. Without it, each reply on a kept connection is held back for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Pause the collector, which otherwise takes most of the time that indexing a snapshot does."""
+    """Pause the collector, which otherwise takes much of the time that reading or indexing every entry does."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -60,8 +60,8 @@ class Linker:
         if not (name[-1:].isalpha() and (number := _NUMBER_RIGHT_AFTER.match(text, end))):
             return False
         numbered = (case.candidate for case in self._cases(name + number[1]))
-        others = {each.tool for each in numbered if not each.trimmed and each.spelling not in ("binary", "near")}
-        return bool(others) and others.isdisjoint(case.candidate.tool for case in self._cases(name))
+        tools = (each.tool for each in numbered if not each.trimmed and each.spelling not in ("binary", "near"))
+        return any(all(loose_key(entry.name) != loose_key(name) for entry in tool) for tool in tools)
 
     def _cases(self, name: str) -> list[Evidence]:
         return self.snapshot.remembering(evidence_for, most=_REMEMBERED_NAMES)(name)

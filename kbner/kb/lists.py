@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from kbner.errors import KbnerError
 from kbner.kb.cleaning import MAX_NAME_LENGTH, clean_text, is_name, loose_key
+from kbner.kb.collector import collector_paused
 from kbner.kb.entry import Entry, Kind, Name
 from kbner.kb.list_files import read_rows
 from kbner.kb.patterns import spellings
@@ -18,6 +19,7 @@ _NO = {"", "no", "n", "0", "false", "reject", "rejected", "-", "?", "maybe", "no
 _UNMARKED = "not marked yes under accept"
 
 
+@collector_paused()
 def read_list(path: Path, *, column: str | None = None) -> list[Entry]:
     """Return an entry for each row of a text, CSV, TSV, JSON or JSONL file. Rows left out are reported."""
     entries = []

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 from typing import Any
 
+from kbner.kb.collector import collector_paused
 from kbner.kb.entry import Entry, Name
 
 
@@ -29,6 +30,7 @@ def read_fingerprint(connection: Connection) -> str:
     return hashlib.sha256(" ".join(part for (part,) in parts).encode()).hexdigest()[:16]
 
 
+@collector_paused()
 def _read(connection: Connection, condition: str, arguments: tuple[str, ...]) -> dict[int, Entry]:
     def rows(table: str, columns: str) -> Iterable[Any]:
         return connection.execute(

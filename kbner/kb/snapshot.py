@@ -54,6 +54,7 @@ class Snapshot:
         return cls.of_entries(knowledge_base.entries(), knowledge_base.fingerprint())
 
     @classmethod
+    @collector_paused()
     def of_entries(cls, entries: Iterable[Entry], fingerprint: str) -> Self:
         whole = dict(enumerate(entries))
         leaders = group_entries(whole)

@@ -11,6 +11,7 @@ from typing import Self
 from kbner.errors import UsageError
 from kbner.kb import history
 from kbner.kb.cleaning import clean_text, combine, tidy
+from kbner.kb.collector import collector_paused
 from kbner.kb.database import BUSY_SECONDS, Database
 from kbner.kb.entry import Entry
 from kbner.kb.history import Change, Run
@@ -86,6 +87,7 @@ class KnowledgeBase:
         """Add the names in a text, CSV, TSV, JSON or JSONL file, whole or not at all."""
         return self.import_entries(read_list(Path(path), column=column), source=source, sync=sync)
 
+    @collector_paused()
     def import_entries(self, entries: Iterable[Entry], *, source: str = IMPORTED, sync: bool = False) -> Run:
         """Add `entries` to those under `source`; with `sync`, replace those and retire the ones left out."""
         check_import_source(source)

@@ -71,8 +71,7 @@ def recorded_baseline(model: Model) -> list[Reading]:
 
 
 def read_papers(model: Model, documents: Iterable[Document]) -> list[Reading]:
-    model = replace(model, relaters=())
-    return [Reading.of(model.extract(document), model.link_kinds) for document in documents]
+    return [Reading.of(found, model.link_kinds) for found in replace(model, relaters=()).extract_many(documents)]
 
 
 def check(baseline: Sequence[Reading], now: Sequence[Reading]) -> Check:

@@ -81,7 +81,7 @@ def create_app(
         if len(documents) > MAX_DOCUMENTS or sum(len(document.text) for document in documents) > MAX_CHARACTERS:
             limits = f"{MAX_CHARACTERS:,} characters in {MAX_DOCUMENTS:,} documents"
             raise HTTPException(413, f"That is over the limit of {limits}. Use `kbner extract`.")
-        return [model.extract(document, threshold=wanted or threshold) for document in documents]
+        return list(model.extract_many(documents, threshold=wanted or threshold))
 
     async def extract_upload(request: Request, given: FileRequest) -> list[Document]:
         data = await limited_body(request, MAX_REQUEST_BYTES)

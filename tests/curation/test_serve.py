@@ -1,11 +1,14 @@
 import gzip
 import json
+import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+
+from kbner.commands.serve import _listen
 
 TEXT = "The reads were mapped with STAR 2.7.10a."
 
@@ -85,3 +88,10 @@ def test_a_port_in_use_is_explained(service, cli, toy_model):
 def test_the_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "pip install '.[serve]'" in cli("serve", "model").stderr
+
+
+def test_replies_are_not_held_back_to_fill_a_packet():
+    with _listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
