@@ -6,16 +6,19 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from kbner.document import Document
 from kbner.files import write_json
 from kbner.kb.cleaning import loose_key
 from kbner.kb.link_kinds import LinkKinds
-from kbner.ner.schedule import Schedule
 from kbner.pipeline.model import Model
-from kbner.pipeline.monitor import DevMonitor
 from kbner.progress import track
+
+# `kbner check` reads this module, and needs no torch for an exported model.
+if TYPE_CHECKING:
+    from kbner.ner.schedule import Schedule
+    from kbner.pipeline.monitor import DevMonitor
 
 _MOST_DOCUMENTS = 200
 
@@ -51,11 +54,11 @@ class Reading:
 class BaselineRecorder:
     """Watches training, and reads the dev documents at the last moment that the model has not learnt from them."""
 
-    monitor: DevMonitor
+    monitor: "DevMonitor"
     link_kinds: LinkKinds
     file: Path
 
-    def __call__(self, model: Model, schedule: Schedule, epoch: int, loss: float) -> None:
+    def __call__(self, model: Model, schedule: "Schedule", epoch: int, loss: float) -> None:
         self.monitor(model, schedule, epoch, loss)
         if epoch == (schedule.epochs_before_late_documents if self.monitor.joins_training else schedule.epochs):
             linking = replace(model, link_kinds=self.link_kinds)
