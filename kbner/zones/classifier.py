@@ -56,7 +56,7 @@ class ZoneClassifier:
         for first in range(0, count, _BLOCK):
             start, stop = max(first - _MARGIN, 0), min(first + _BLOCK + _MARGIN, count)
             vectors = windows.pool(start, stop, (self.stored_vectors or self.encoder).encode)
-            rows = features.rows(np.arange(start, stop), position=context, headings=context)
+            rows = features.rows(np.arange(start, stop), position=context, headings=self.head.shape.reads_headings)
             given = torch.from_numpy(rows).to(device.torch_device)[None]
             with torch.no_grad(), device.autocast():
                 scores = self.head(vectors[None], given, torch.ones_like(given[..., 0], dtype=torch.bool))

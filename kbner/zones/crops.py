@@ -49,18 +49,8 @@ def plan_epochs(
     def crops(*, extra: bool) -> Iterator[Crop]:
         for document, headings in enumerate(is_heading):
             if is_extra[document] == extra:
-                # Cuts fall elsewhere in each epoch, but a document that fits in one crop stays whole.
-                first_cut = (
-                    random.integers(1, pace.crop_sentences + 1)
-                    if len(headings) > pace.crop_sentences
-                    else len(headings)
-                )
-                for run in np.split(np.arange(len(headings)), range(first_cut, len(headings), pace.crop_sentences)):
-                    yield (
-                        _crop(document, run, headings[run], random)
-                        if settings.context
-                        else Crop(document, run, False, False)
-                    )
+                for run in _runs(len(headings), pace.crop_sentences, random):
+                    yield _crop(document, run, headings[run], settings.context, random)
 
     def epoch() -> list[list[Crop]]:
         chosen, extras = list(crops(extra=False)), list(crops(extra=True))
@@ -73,7 +63,17 @@ def plan_epochs(
     return [first, *(epoch() for _ in range(count - 1))]
 
 
-def _crop(document: int, run: Indices, is_heading: NDArray[np.bool_], random: np.random.Generator) -> Crop:
+def _runs(count: int, size: int, random: np.random.Generator) -> list[Indices]:
+    """Cut elsewhere each time, but leave whole a document that fits in one run."""
+    first_cut = random.integers(1, size + 1) if count > size else count
+    return np.split(np.arange(count), range(first_cut, count, size))
+
+
+def _crop(
+    document: int, run: Indices, is_heading: NDArray[np.bool_], context: bool, random: np.random.Generator
+) -> Crop:
+    if not context:
+        return Crop(document, run, shows_position=False, shows_headings=False)
     shows_position = random.random() >= _SHARE_WITHOUT_POSITION
     shows_headings = random.random() >= _SHARE_WITHOUT_HEADINGS or bool(is_heading.all())
     return Crop(document, run if shows_headings else run[~is_heading], shows_position, shows_headings)

@@ -22,6 +22,7 @@ class ZoneHeadShape:
     vector_width: int
     outputs: int
     context: bool
+    reads_headings: bool
     projection: int = 192
     hidden: int = 96
 

@@ -66,7 +66,9 @@ class ZoneTraining:
             d.task: sorted({z for other in datasets if other.task == d.task for z in other.zones}) for d in datasets
         }
         torch.manual_seed(settings.seed)
-        head = ZoneHead(ZoneHeadShape(*encoder.vector_shape, sum(map(len, tasks.values())), settings.context))
+        reads_headings = settings.context and not all(dataset.from_headings for dataset in datasets)
+        outputs = sum(map(len, tasks.values()))
+        head = ZoneHead(ZoneHeadShape(*encoder.vector_shape, outputs, settings.context, reads_headings))
         self.classifier = ZoneClassifier(encoder, head.to(encoder.device.torch_device), tasks, self._store)
 
         random = np.random.default_rng(settings.seed)
@@ -86,6 +88,7 @@ class ZoneTraining:
         head = self.classifier.head
         windows = [window for document in self._windows for window in document.windows]
         if self._store:
+            # One stream serves all, since pooling a whole document reads exactly its own windows.
             stream = self._store.encode(windows)
             self._vectors = [
                 document.pool(0, len(targets), lambda _: stream).half().cpu()

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from kbner.pipeline.zones.train import train_zones
 from kbner.zones.oversampling import ml_ros
 from kbner.zones.sentence_vectors import SentenceWindows
 from kbner.zones.training import ZoneDataset, _lessons
-from tests.zones.papers import SHARED, paper, zoned
+from tests.zones.papers import PARTS, SHARED, paper, zoned
 
 
 def zones_of_shared_sentence(model):
@@ -85,6 +86,14 @@ def test_context_tells_apart_what_one_sentence_cannot(zone_model, zone_corpus, t
     first, *others = zones_of_shared_sentence(alone)
     assert others == [first, first]
     assert alone.card["scores"]["dev"]["labels"]["Preparation"]["f1"] == 100
+
+
+def test_papers_alone_train_a_model_that_needs_no_headings(tiny_encoder):
+    for seed in range(8):
+        Path(f"{seed}.txt").write_text(paper(seed).text)
+    model = train_zones(sorted(Path().glob("*.txt")), "model", encoder=tiny_encoder, epochs=60)
+    document = model.predict(paper(200, headings=False).text)
+    assert [zones for zones, _ in groupby(s.zones for s in document.sentences)] == [(part,) for part in PARTS]
 
 
 def test_gold_zones_do_not_reach_the_prediction(zone_model):

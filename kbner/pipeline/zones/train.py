@@ -1,7 +1,9 @@
 """`kbner.train_zones`: from corpora to a zone model's folder."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 from kbner.defaults import DEFAULT_ENCODER
 from kbner.encoding.device import Device
 from kbner.encoding.encoder import Encoder
-from kbner.pipeline.recipe import digest
+from kbner.keys import digest
 from kbner.pipeline.sources import PathArgument, display_name, encoder_location
 from kbner.pipeline.workspace import require_new_or_unfinished, workspace
 from kbner.pipeline.zones.data import read_datasets
@@ -20,6 +22,7 @@ from kbner.zones.training import ZoneDataset, ZoneTraining
 
 # Raise this when the same settings would give other predictions, so that checkpoints are not reused.
 _METHOD_VERSION = 1
+_REPORTS = 6
 
 
 def train_zones(
@@ -59,10 +62,7 @@ def train_zones(
         model, epochs = ZoneModel(training.classifier), len(training.epochs)
         if dev_documents:
             model.require_some_zone(dev_documents)
-        training.run(
-            checkpoint=work / "zones.safetensors",
-            after_epoch=lambda epoch, loss: log.info("Epoch %d of %d: loss %.3f.", epoch, epochs, loss),
-        )
+        training.run(checkpoint=work / "zones.safetensors", after_epoch=partial(_report, epochs))
         scores = {}
         if dev_documents:
             scores["dev"] = {"on": f"{len(dev_documents)} dev documents", **model.score(dev_documents).to_json()}
@@ -76,6 +76,11 @@ def train_zones(
         model = ZoneModel(replace(model.classifier, stored_vectors=None), card)
         model.save(result)
     return model
+
+
+def _report(epochs: int, epoch: int, loss: float) -> None:
+    if (epochs - epoch) % math.ceil(epochs / _REPORTS) == 0:
+        log.info("Epoch %d of %d: loss %.3f.", epoch, epochs, loss)
 
 
 def _described(dataset: ZoneDataset) -> dict[str, object]:
