@@ -13,7 +13,6 @@ from kbner.errors import KbnerError
 
 if TYPE_CHECKING:
     from kbner.corpus.inputs import Inputs
-    from kbner.corpus.shard_index import Share
 
 FORMATS = ("jsonl", "brat", "csv", "sqlite", "html", "conda", "prodigy", "label-studio", "conll")
 
@@ -93,7 +92,7 @@ def command(
     roles: Path | None,
     workers: int,
     scheduler: str | None,
-    shard: "Share | None",
+    shard: str | None,
     **settings: Any,
 ) -> None:
     """Find the mentions and relations in papers, and link them to the knowledge base.

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kbner.corpus.listing import scratch_database
 from kbner.errors import KbnerError
+from kbner.listing import scratch_database
 
 _UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%]|^\.')
 _MAX_STEM_BYTES = 240

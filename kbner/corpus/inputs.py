@@ -10,7 +10,6 @@ from pathlib import Path
 from kbner.corpus import readers
 from kbner.corpus.brat import annotation_file_of, read_brat, text_file_of
 from kbner.corpus.ids import FileIds
-from kbner.corpus.listing import SeenSet, walk
 from kbner.corpus.outline import SECTION_CHOICES, outlined
 from kbner.corpus.plain_text import read_plain_text
 from kbner.corpus.readers import Purpose, read_documents
@@ -21,6 +20,7 @@ from kbner.corpus.writers import CONFIGURATION_SUFFIX
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError
 from kbner.files import require_path
+from kbner.listing import SeenSet, walk
 from kbner.progress import log
 
 STANDARD_INPUT = Path("-")

@@ -1,17 +1,19 @@
 """The indexes of a folder of shards: which shards there are, in what order, and whether all tasks have finished."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from kbner.errors import KbnerError, first_line
+from kbner.errors import KbnerError, UsageError, first_line
 from kbner.files import check_format_version, write_json
 from kbner.progress import log
 
 FORMAT_VERSION = 1
 SHARDS_MANIFEST = "shards.manifest"
 _MOST_NAMED = 20
+_MOST_TASKS = 100_000
 
 Position = tuple[int, int]
 
@@ -23,8 +25,16 @@ class Share:
     number: int = 1
     tasks: int = 1
 
-    def __str__(self) -> str:
-        return f"{self.number}/{self.tasks}"
+    @classmethod
+    def parse(cls, text: str | None) -> Self:
+        """Read I/N. Job arrays count from 0 or from 1, so 0 is another name for the last."""
+        match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", "1/1" if text is None else text.strip())
+        number, tasks = map(int, match.groups()) if match else (0, 0)
+        if not max(number, 1) <= tasks <= _MOST_TASKS:
+            raise UsageError(
+                f"The shard is {text!r}. Give this task's number and how many there are, up to {_MOST_TASKS:,}, as 3/8."
+            )
+        return cls(number or tasks, tasks)
 
     def includes(self, position: int) -> bool:
         return position % self.tasks == self.number - 1

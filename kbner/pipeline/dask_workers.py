@@ -29,9 +29,9 @@ def connect(scheduler: str) -> Iterator["DaskWorkers"]:
     if not scheduler.strip():
         raise UsageError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
     # Dask logs a traceback for each fault that it also raises.
-    dask_log = logging.getLogger("distributed")
-    level = dask_log.level
-    dask_log.setLevel(logging.CRITICAL)
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("distributed", "distributed.client"))}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
     place = {"scheduler_file" if Path(scheduler).is_file() else "address": scheduler}
     try:
         try:
@@ -46,7 +46,8 @@ def connect(scheduler: str) -> Iterator["DaskWorkers"]:
             with suppress(OSError):
                 client.close(timeout=_SECONDS_BETWEEN_COUNTS)
     finally:
-        dask_log.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 class DaskWorkers:

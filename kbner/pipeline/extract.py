@@ -35,21 +35,21 @@ class Destination:
 
     @classmethod
     def choose(
-        cls, out: Path | None, format: str | None, roles: Path | None, share: Share | None, *, on_cluster: bool
+        cls, out: Path | None, format: str | None, roles: Path | None, shard: str | None, *, on_cluster: bool
     ) -> Self:
         """Work on many machines goes into shards, unless `format` or the ending of `out` says otherwise."""
-        out = None if out == Path("-") else out
+        out, share = None if out == Path("-") else out, Share.parse(shard)
         is_folder = out and (out.is_dir() or not (out.suffix or out.exists()))
-        format = format or (SHARDS if is_folder and (share or on_cluster) else format_for(out))
+        format = format or (SHARDS if is_folder and (shard or on_cluster) else format_for(out))
         if format == SHARDS and out is None:
             raise UsageError("Shards are a folder of files. Add --out FOLDER.")
-        if out and share and share.tasks > 1 and format != SHARDS:
+        if out and share.tasks > 1 and format != SHARDS:
             numbers = {int(digits) for digits in re.findall(r"\d{1,9}", str(out))}
             if numbers.isdisjoint((share.number, share.number % share.tasks)):
                 raise UsageError(
                     f"Every task would write {out}. Put the task's number in --out, or give a folder for shards."
                 )
-        return cls(out, format, load_roles(roles), share or Share())
+        return cls(out, format, load_roles(roles), share)
 
 
 def extract(job: Job, inputs: Inputs, destination: Destination, workers: Workers) -> None:

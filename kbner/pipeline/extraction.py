@@ -8,9 +8,9 @@ from functools import partial
 
 from kbner.corpus.batches import Batch, Piece, batches_of
 from kbner.corpus.inputs import Inputs, repeated_id
-from kbner.corpus.listing import SeenSet
 from kbner.corpus.shard_index import Share
 from kbner.errors import KbnerError
+from kbner.listing import SeenSet
 from kbner.pipeline.batch_work import Description, Found, describe, extractor_for, work
 from kbner.pipeline.job import Job
 from kbner.pipeline.shards import Shards

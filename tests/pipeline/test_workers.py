@@ -133,15 +133,16 @@ def test_a_cluster_that_loses_a_worker_gives_every_document_once(cli, cluster, t
     # The survivor trains too, and so do the tasks of an array.
     Path("arms.toml").write_text("[arms.short]\nepochs = 4\n[arms.cautious]\nepochs = 4\nthreshold = 0.6")
     compare = partial(kbner.compare, toy_corpus, encoder=tiny_encoder, arms="arms.toml", folds=2, seeds=[1])
-    assert compare("array", shard=Share(1, 2)) is None
-    by_array, by_cluster = compare("array", shard=Share(2, 2)), compare("spread", scheduler=str(cluster.file))
+    assert compare("array", shard="1/2") is None
+    by_array, by_cluster = compare("array", shard="2/2"), compare("spread", scheduler=str(cluster.file))
     assert [arm.figures for arm in by_cluster.arms] == [arm.figures for arm in by_array.arms]
     assert by_array.arms[0].figures["Overall"]["relaxed"].mean > 0
 
 
-def test_a_deadly_call_and_a_dead_scheduler_are_told_apart(cluster, monkeypatch):
+def test_a_deadly_call_and_a_dead_scheduler_are_told_apart(cluster, monkeypatch, caplog):
     import dask
 
+    monkeypatch.setattr(logging.getLogger("distributed"), "handlers", [caplog.handler])
     monkeypatch.setattr("kbner.pipeline.dask_workers._SECONDS_BETWEEN_COUNTS", 0.2)
     cluster.add_worker(), cluster.add_worker()
     with dask.config.set({"distributed.comm.timeouts.connect": "2s"}), open_workers(1, cluster.address) as workers:
@@ -151,6 +152,7 @@ def test_a_deadly_call_and_a_dead_scheduler_are_told_apart(cluster, monkeypatch)
         cluster.scheduler.kill()
         with pytest.raises(WorkersLost, match="has gone"):
             wait()
+    assert [record for record in caplog.records if record.name.startswith("distributed")] == []
 
 
 def test_an_address_where_no_scheduler_listens(cli, toy_model):

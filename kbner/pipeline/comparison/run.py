@@ -58,14 +58,14 @@ def compare(
     precision: str = "auto",
     workers: int = 1,
     scheduler: str | None = None,
-    shard: Share | None = None,
+    shard: str | None = None,
 ) -> Comparison | None:
     """Compare arms on a corpus, and write the reports into `out`. A `dry_run` only states the expected time.
 
     Runs already in `out` are not repeated, and several processes given the same `out` share the work. With a
-    `shard`, there is a result only if this share is the last to finish.
+    `shard`, such as "3/8", there is a result only if this share is the last to finish.
     """
-    folder = Path(out)
+    folder, share = Path(out), Share.parse(shard)
     if not (folder / STORE_FILE).is_file():
         require_empty_folder(folder)
     base = Recipe(encoder=fspath(encoder), **(protocols.PAPER_SETTINGS if paper_protocol else {}))
@@ -96,7 +96,7 @@ def compare(
             for size, sized in trials.items()
             for arm in chosen
         }
-        pending, total = _pending(plan, store, shard or Share())
+        pending, total = _pending(plan, store, share)
         log.info("%d arms; %s.", len(chosen), protocol.description)
         if pending:
             # This machine's speed says nothing of a cluster's.
