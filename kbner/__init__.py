@@ -15,8 +15,10 @@ _HOMES = {
     "Relation": "document",
     "adapt": "pipeline.adapt",
     "compare": "pipeline.comparison.run",
+    "distil": "pipeline.distillation.run",
     "ensemble": "pipeline.ensemble",
     "evaluate": "pipeline.evaluate",
+    "export": "pipeline.export",
     "extend_vocab": "pipeline.extend",
     "load": "pipeline.model_folder",
     "train": "pipeline.train",
@@ -30,8 +32,10 @@ __all__ = [
     "Relation",
     "adapt",
     "compare",
+    "distil",
     "ensemble",
     "evaluate",
+    "export",
     "extend_vocab",
     "load",
     "train",
@@ -43,8 +47,10 @@ if TYPE_CHECKING:
     from kbner.kb.store import KnowledgeBase
     from kbner.pipeline.adapt import adapt
     from kbner.pipeline.comparison.run import compare
+    from kbner.pipeline.distillation.run import distil
     from kbner.pipeline.ensemble import ensemble
     from kbner.pipeline.evaluate import evaluate
+    from kbner.pipeline.export import export
     from kbner.pipeline.extend import extend_vocab
     from kbner.pipeline.model import Model
     from kbner.pipeline.model_folder import load

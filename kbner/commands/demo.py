@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 
 from kbner.commands.printing import print_table
+from kbner.defaults import SMALL_ENCODER
 from kbner.files import require_empty_folder
 
-SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 _NEXT_STEPS = """
 That was a toy: about a hundred names and twelve short, model-labelled texts. Its scores say nothing about real papers.

@@ -38,9 +38,9 @@ class Encoder:
         self.layers = sorted({round(depth * height) for height in _LAYER_HEIGHTS})
 
     @classmethod
-    def load(cls, name: str, device: Device, window: int | None = None) -> Self:
+    def load(cls, name: str, device: Device, window: int | None = None, *, depth: int | None = None) -> Self:
         tokenizer = load_tokenizer(name)
-        return cls(load_body(name), tokenizer, device, window)
+        return cls(load_body(name, depth), tokenizer, device, window)
 
     def save(self, folder: Path) -> None:
         save_encoder(self.model, self.tokenizer, folder)

@@ -52,10 +52,20 @@ def load_tokenizer(name: str) -> Any:
         return tokenizer
 
 
-def load_body(name: str) -> Any:
-    """Load an encoder without any head."""
+def load_body(name: str, depth: int | None = None) -> Any:
+    """Load an encoder without any head, and with only its lowest `depth` layers if that is given."""
     with _explained(name):
-        model, missing = _load(AutoModel, name)
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if depth is not None:
+        if not 1 <= depth <= config.num_hidden_layers:
+            raise UsageError(
+                f"{name} has {config.num_hidden_layers} layers, so it cannot keep {depth}. Change --layers."
+            )
+        config.num_hidden_layers = depth
+        if hasattr(config, "layer_types"):
+            config.layer_types = config.layer_types[:depth]
+    with _explained(name):
+        model, missing = _load(AutoModel, name, config=config)
         if lacking := [key for key in missing if not key.startswith("pooler.")]:
             raise ValueError(f"its weights lack {min(lacking)}")
         if missing:
@@ -99,8 +109,10 @@ def max_window(config: Any) -> int:
     return int(config.max_position_embeddings - reserved)
 
 
-def _load(auto: Any, name: str) -> tuple[Any, set[str]]:
-    model, report = auto.from_pretrained(name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False)
+def _load(auto: Any, name: str, **options: Any) -> tuple[Any, set[str]]:
+    model, report = auto.from_pretrained(
+        name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **options
+    )
     return model.eval(), set(report["missing_keys"])
 
 

@@ -15,9 +15,13 @@ def path_loss(scores: torch.Tensor, tags: torch.Tensor) -> torch.Tensor:
     Rows are cut from longer texts, so paths may start and end inside a mention. Unannotated tags cost nothing.
     """
     unknown = tags == UNANNOTATED
-    gold = one_hot(tags.masked_fill(unknown, OUTSIDE).long(), TAG_COUNT).to(scores.dtype)
+    return soft_path_loss(scores, one_hot(tags.masked_fill(unknown, OUTSIDE).long(), TAG_COUNT), unknown)
+
+
+def soft_path_loss(scores: torch.Tensor, chances: torch.Tensor, unknown: torch.Tensor) -> torch.Tensor:
+    """The same, expected over paths whose tags have these `chances`. A path's score is a sum, so they suffice."""
     # Measured from the gold tag's score, the gold path totals zero and the loss is the log of the sum over paths.
-    relative = scores - (scores * gold).sum(-1, keepdim=True)
+    relative = scores - (scores * chances).sum(-1, keepdim=True)
     if unknown.any():
         relative = torch.where(unknown.unsqueeze(-1), _free_passage(scores), relative)
     return _log_sum_over_paths(relative)

@@ -56,8 +56,13 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.heads)
 
-    def targets(self, relations: Sequence[Relation], schema: RelationSchema) -> NDArray[np.float32]:
-        """Return each pair's gold distribution over `allowed`'s columns. A pair with two types gives half to each."""
+    def targets(
+        self, relations: Sequence[Relation], schema: RelationSchema, *, soft: bool = False
+    ) -> NDArray[np.float32]:
+        """Return each pair's gold distribution over `allowed`'s columns. A pair with two types gives half to each.
+
+        With `soft`, a relation is only as likely as its score.
+        """
         position = {mention.id: index for index, mention in enumerate(self.mentions)}
         row = {pair: index for index, pair in enumerate(zip(self.heads.tolist(), self.tails.tolist(), strict=True))}
         columns = {kind.name: (number, kind.symmetric) for number, kind in enumerate(schema.types, 1)}
@@ -66,8 +71,8 @@ class Pairs:
             column, symmetric = columns[relation.type]
             head, tail = position.get(relation.head, -1), position.get(relation.tail, -1)
             if (pair := (tail, head) if symmetric and head > tail else (head, tail)) in row:
-                targets[row[pair], column] = 1
-        targets[:, NO_RELATION] = ~targets.any(1)
+                targets[row[pair], column] = relation.score if soft else 1
+        targets[:, NO_RELATION] = np.maximum(1 - targets.sum(1), 0)
         return np.asarray(targets / targets.sum(1, keepdims=True))
 
     def relations(self, probabilities: NDArray[np.float32], schema: RelationSchema) -> tuple[Relation, ...]:

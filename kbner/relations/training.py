@@ -42,12 +42,14 @@ class RelationExample:
     targets: np.ndarray
 
 
-def relation_examples(documents: Sequence[tuple[Document, Words]], schema: RelationSchema) -> list[RelationExample]:
+def relation_examples(
+    documents: Sequence[tuple[Document, Words]], schema: RelationSchema, *, soft: bool = False
+) -> list[RelationExample]:
     """Return the documents that have candidate pairs, and say how many gold relations are not among them."""
     examples = []
     for document, words in documents:
         if len(pairs := Pairs.of(document, words, schema)):
-            examples.append(RelationExample(words, pairs, pairs.targets(document.relations, schema)))
+            examples.append(RelationExample(words, pairs, pairs.targets(document.relations, schema, soft=soft)))
     total = sum(len(set(document.relations)) for document, _ in documents)
     reached = sum(np.count_nonzero(example.targets[:, 1:]) for example in examples)
     log.info("Relations: %d of %d types; %d lie too far apart to be learnt.", total, len(schema.types), total - reached)

@@ -1,0 +1,1 @@
+"""Teaching a small model what a large one knows, on unlabelled text."""
