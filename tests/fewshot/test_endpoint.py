@@ -156,3 +156,15 @@ def test_an_arm_either_trains_or_asks(toy_corpus, table, complaint):
     Path("arms.toml").write_text(f"[arms.a]\n{table}")
     with pytest.raises(kbner.KbnerError, match=complaint):
         kbner.compare(toy_corpus, "out", arms="arms.toml")
+
+
+def test_it_can_be_served_and_can_prelabel(cli, make, toy_db):
+    client = pytest.importorskip("fastapi.testclient")
+    from kbner.serve.app import create_app
+
+    with client.TestClient(create_app(make(db=toy_db)), base_url="http://localhost") as served:
+        assert served.post("/extract", json={"text": TEXT}).json()["mentions"][0]["text"] == "STAR"
+        assert served.post("/extract", json={"text": "It was overloaded."}).is_error
+    Path("paper.txt").write_text(TEXT)
+    assert cli("prelabel", "paper.txt", "--model", "model", "--format", "jsonl", "--out", "tasks.jsonl").exit_code == 0
+    assert '"text": "kallisto"' in Path("tasks.jsonl").read_text()
