@@ -20,6 +20,7 @@ _HOMES = {
     "evaluate": "pipeline.evaluate",
     "export": "pipeline.export",
     "extend_vocab": "pipeline.extend",
+    "few_shot": "pipeline.few_shot",
     "load": "pipeline.model_folder",
     "train": "pipeline.train",
 }
@@ -37,6 +38,7 @@ __all__ = [
     "evaluate",
     "export",
     "extend_vocab",
+    "few_shot",
     "load",
     "train",
 ]
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
     from kbner.pipeline.evaluate import evaluate
     from kbner.pipeline.export import export
     from kbner.pipeline.extend import extend_vocab
+    from kbner.pipeline.few_shot import few_shot
     from kbner.pipeline.model import Model
     from kbner.pipeline.model_folder import load
     from kbner.pipeline.train import train

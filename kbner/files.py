@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from kbner.errors import KbnerError, UsageError
+from kbner.listing import walk
 
 # A 1,000-page book is about 3 MB.
 MAX_TEXT_BYTES = 50_000_000
@@ -47,21 +47,7 @@ def require_path(path: Path) -> None:
 
 def files_under(folder: Path) -> list[Path]:
     """List every file below a folder, in order, following links and passing over hidden files and archive litter."""
-    found: list[Path] = []
-    visited: set[Path] = set()
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    for parent, folders, names in os.walk(folder, followlinks=True, onerror=fail):
-        real = Path(parent).resolve()
-        if real in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        found += (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-    return found
+    return [file for file, _ in walk(folder)]
 
 
 def require_empty_folder(folder: Path) -> None:

@@ -8,7 +8,7 @@ import click
 from kbner.commands import options
 from kbner.commands.extract import model_argument
 from kbner.commands.printing import print_json, print_scores
-from kbner.defaults import DEFAULT_DISTILLATION_MINUTES, SMALL_ENCODER
+from kbner.defaults import DEFAULT_DISTILLATION_MINUTES, SMALL_ENCODER, SMALL_ENCODER_LAYERS
 from kbner.errors import KbnerError
 
 
@@ -18,7 +18,11 @@ from kbner.errors import KbnerError
 @options.out_folder_option
 @click.option("--minutes", default=DEFAULT_DISTILLATION_MINUTES, show_default=True, help="For the whole job.")
 @click.option("--encoder", default=SMALL_ENCODER, show_default=True, help="The student's: a name or a folder.")
-@click.option("--layers", type=click.IntRange(1), help="Keep only the encoder's lowest layers.  [default: all]")
+@click.option(
+    "--layers",
+    type=click.IntRange(1),
+    help=f"Keep only the lowest layers.  [default: {SMALL_ENCODER_LAYERS} of the default encoder, all of another]",
+)
 @click.option("--seed", default=0, show_default=True)
 @options.device_option
 @options.precision_option

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from kbner.encoding.device import Device
 from kbner.encoding.loading import load_body, load_tokenizer, max_window, save_encoder
-from kbner.encoding.windows import Window, Windower, padded
+from kbner.encoding.windows import Window, Windower
 from kbner.errors import UsageError
 
 # Windows this long are quicker to encode than those of 512 tokens, and score no worse.
@@ -60,12 +62,20 @@ class Encoder:
         return digest.hexdigest()[:16]
 
     def word_vectors(self, windows: Sequence[Window]) -> torch.Tensor:
-        """Return the mean of each word's pieces, of shape (windows, words, layers, width), padded with zeros."""
-        arrays = padded(windows, self.tokenizer.pad_token_id or 0)
-        ids, present, pooling = (torch.from_numpy(array).to(self.device.torch_device) for array in arrays)
-        return self.pooled(ids, pooling, present)
+        """Return the mean of each word's pieces, of shape (windows, words, layers, width) with zeros."""
+        parts = [(w.ids, w.first_pieces, w.end_pieces, np.ones(len(w.ids), dtype=bool)) for w in windows]
+        fillers = (self.tokenizer.pad_token_id or 0, 0, 0, False)
+        inputs = (
+            pad_sequence(list(map(torch.from_numpy, arrays)), True, filler).to(self.device.torch_device)
+            for arrays, filler in zip(zip(*parts, strict=True), fillers, strict=True)
+        )
+        return self.pooled(*inputs)
 
-    def pooled(self, ids: torch.Tensor, pooling: torch.Tensor, present: torch.Tensor | None = None) -> torch.Tensor:
+    def pooled(
+        self, ids: torch.Tensor, firsts: torch.Tensor, ends: torch.Tensor, present: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        positions, firsts, ends = torch.arange(ids.shape[1], device=ids.device), firsts[..., None], ends[..., None]
+        pooling = ((firsts <= positions) & (positions < ends)).float() / (ends - firsts).clamp(min=1).float()
         with self.device.autocast():
             states = self.model(input_ids=ids, attention_mask=present, output_hidden_states=True).hidden_states
             vectors = pooling @ torch.cat([states[layer] for layer in self.layers], -1)

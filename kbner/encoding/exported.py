@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kbner.encoding.windows import Window, Windower, padded
+from kbner.encoding.windows import Window, Windower
 from kbner.errors import first_line, missing_extra
 
 try:
@@ -40,8 +40,7 @@ class ExportedEncoder:
     def encode(self, windows: Iterable[Window]) -> Iterator[NDArray[np.float32]]:
         # One window at a time needs no padding, and int8 scales then never depend on a window's neighbours.
         for window in windows:
-            ids, _, pooling = padded([window], 0)
-            yield self._network.run("forward", ids, pooling)[0]
+            yield self._network.run("forward", window.ids[None], window.first_pieces[None], window.end_pieces[None])[0]
 
     def join(self, parts: Sequence[NDArray[np.float32]]) -> NDArray[np.float32]:
         return np.concatenate(parts)
@@ -54,7 +53,10 @@ def _session(file: Path) -> Any:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     try:
-        return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        # That fused kernel takes several times as long on a CPU as the two that it replaces.
+        return onnxruntime.InferenceSession(
+            file, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
     except Exception as error:  # its errors share no other base
         raise ValueError(f"{file.name}: {first_line(error).rpartition(':')[2].strip()}") from None
 

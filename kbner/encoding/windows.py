@@ -1,10 +1,8 @@
 """Packing a document into windows that an encoder can read."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from kbner.encoding.words import Indices, Words
@@ -34,19 +32,6 @@ class Window:
     @property
     def core_in_window(self) -> slice:
         return slice(self.core.start - self.words.start, self.core.stop - self.words.start)
-
-
-def padded(windows: Sequence[Window], padding_id: int) -> tuple[Indices, NDArray[np.bool_], NDArray[np.float32]]:
-    """Return a batch's ids, which of them are not padding, and the (windows, words, tokens) weights of word means."""
-    length = max(len(window.ids) for window in windows)
-    ids = np.full((len(windows), length), padding_id)
-    pooling = np.zeros((len(windows), max(window.word_count for window in windows), length), dtype=np.float32)
-    for row, window in enumerate(windows):
-        ids[row, : len(window.ids)] = window.ids
-        counts = window.end_pieces - window.first_pieces
-        words = np.repeat(np.arange(window.word_count), counts)
-        pooling[row, words, np.arange(len(words)) + (window.end_pieces - counts.cumsum())[words]] = 1 / counts[words]
-    return ids, np.arange(length) < np.array([[len(window.ids)] for window in windows]), pooling
 
 
 class Windower:

@@ -22,7 +22,7 @@ _TOKENS_PER_BATCH = 512
 _GPU_BATCH_FACTOR = 8
 _HEAD_LEARNING_RATE = 2e-3
 # A student sees far more text than fine-tuning does, and takes larger steps than it could there.
-_ENCODER_RATE_FACTOR = 2.0
+_ENCODER_RATE_FACTOR = 3.5
 _WEIGHT_DECAY = 0.01
 _HINT_WEIGHT = 1.0
 # How often a window with no mention is read, against one with the average share.

@@ -70,7 +70,7 @@ def graphs_of(model: Model, parts: TorchParts) -> Iterator[Graph]:
     read = {tagger.encoder for tagger in model.taggers} | {r.encoder for r in model.relaters if r.method == "pairs"}
     for name, encoder in parts.encoders.items():
         if encoder in read:
-            inputs = [(torch.long, (1, "tokens")), (torch.float, (1, "words", "tokens"))]
+            inputs = [(torch.long, (1, "tokens")), (torch.long, (1, "words")), (torch.long, (1, "words"))]
             yield Graph(graph_file(name, "forward"), encoder.pooled, [encoder.model], inputs)
     for name, head in parts.heads.items():
         if isinstance(head, Head):

@@ -52,7 +52,10 @@ def relation_examples(
             examples.append(RelationExample(words, pairs, pairs.targets(document.relations, schema, soft=soft)))
     total = sum(len(set(document.relations)) for document, _ in documents)
     reached = sum(np.count_nonzero(example.targets[:, 1:]) for example in examples)
-    log.info("Relations: %d of %d types; %d lie too far apart to be learnt.", total, len(schema.types), total - reached)
+    if not soft:
+        log.info(
+            "Relations: %d of %d types; %d lie too far apart to be learnt.", total, len(schema.types), total - reached
+        )
     return examples
 
 

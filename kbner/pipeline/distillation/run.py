@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from kbner.corpus.inputs import Inputs
-from kbner.defaults import DEFAULT_DISTILLATION_MINUTES, SMALL_ENCODER
+from kbner.defaults import DEFAULT_DISTILLATION_MINUTES, SMALL_ENCODER, SMALL_ENCODER_LAYERS
 from kbner.document import Document
 from kbner.encoding.device import Device
 from kbner.encoding.encoder import Encoder
@@ -37,7 +37,7 @@ from kbner.relations.training import relation_examples, train_pair_head
 _WINDOW = 128
 _LABELLING_SHARE, _RELATION_SHARE = 0.33, 0.09
 # What the relation classifier can learn from in its share of a minute.
-_RELATION_CHARACTERS_PER_MINUTE = 40_000
+_RELATION_CHARACTERS_PER_MINUTE, _RELATION_EPOCHS = 40_000, 6
 _LEAST_PASSAGES = 20
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 40
 
@@ -95,7 +95,9 @@ def distil(
 
 def _student_encoder(name: PathArgument, layers: int | None, device: Device) -> Encoder:
     """The head reads only the top layer, which is trained to hold all that it needs."""
-    whole = Encoder.load(encoder_location(name), device, depth=layers)
+    # MiniLM's top layers were trained to sum up sentences, and a student does better without them.
+    depth = layers or (SMALL_ENCODER_LAYERS if name == SMALL_ENCODER else None)
+    whole = Encoder.load(encoder_location(name), device, depth=depth)
     encoder = Encoder(whole.model, whole.tokenizer, device, min(_WINDOW, max_window(whole.model.config)))
     encoder.layers = whole.layers[-1:]
     return encoder
@@ -123,7 +125,9 @@ def _relaters(labelled: Sequence[Labelled], encoder: Encoder, characters: float,
         return []
     with tempfile.TemporaryDirectory(prefix="kbner-distil-") as folder:
         examples, store = relation_examples(chosen, schema, soft=True), VectorStore(Path(folder), encoder)
-        relater = train_pair_head(examples, schema, encoder, store=store, seed=seed, epochs=None, checkpoint=None)
+        relater = train_pair_head(
+            examples, schema, encoder, store=store, seed=seed, epochs=_RELATION_EPOCHS, checkpoint=None
+        )
     return [replace(relater, stored_vectors=None)]
 
 
