@@ -17,10 +17,10 @@ from kbner.corpus.annotated import read_annotated
 from kbner.corpus.inputs import Inputs
 from kbner.kb.cleaning import loose_key
 from kbner.kb.tool_index import without_generic_words
-from kbner.pipeline.check import check, read_papers, recorded_baseline
-from kbner.pipeline.discover import discover
+from kbner.pipeline.curation.check import check, read_papers, recorded_baseline
+from kbner.pipeline.curation.discover import discover
+from kbner.pipeline.curation.prelabel import ANY_KIND, ModelSuggester, NameSuggester
 from kbner.pipeline.passages import cut
-from kbner.pipeline.prelabel import ANY_KIND, ModelSuggester, NameSuggester
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 QUICK = {"readers": 1, "adversarial": False, "relations": "none"}

@@ -13,7 +13,7 @@ from kbner.errors import KbnerError
 from kbner.progress import track
 
 if TYPE_CHECKING:
-    from kbner.pipeline.check import Check
+    from kbner.pipeline.curation.check import Check
 
 
 @click.command("check")
@@ -46,7 +46,7 @@ def command(
     recorded at training, on documents that it had not learnt from.
     """
     from kbner.corpus.inputs import Inputs
-    from kbner.pipeline.check import check, read_papers, recorded_baseline
+    from kbner.pipeline.curation.check import check, read_papers, recorded_baseline
     from kbner.pipeline.model_folder import load
 
     documents, earlier = Inputs(inputs, sections), Inputs(reference, sections)

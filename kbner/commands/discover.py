@@ -47,8 +47,8 @@ def command(
     The result is a sheet. Write yes in its accept column for the real ones, and give it to `kbner kb import`.
     """
     from kbner.corpus.inputs import Inputs
-    from kbner.pipeline.discover import discover, write_sheet
-    from kbner.pipeline.journal import journal_for
+    from kbner.pipeline.curation.discover import discover, write_sheet
+    from kbner.pipeline.extraction.journal import journal_for
     from kbner.pipeline.model_folder import load
     from kbner.pipeline.outputs import text_output
 

@@ -102,9 +102,9 @@ def command(
     command resumes after an interruption.
     """
     from kbner.corpus.inputs import Inputs
-    from kbner.pipeline.extract import Destination, extract
-    from kbner.pipeline.job import Job
-    from kbner.pipeline.workers import open_workers
+    from kbner.pipeline.extraction.job import Job
+    from kbner.pipeline.extraction.run import Destination, extract
+    from kbner.pipeline.workers.pool import open_workers
 
     links = tuple((label, tuple(kinds)) for label, kinds in link.items())
     job = Job(str(model), str(db) if db else None, links, **settings)

@@ -13,7 +13,7 @@ from kbner.errors import UsageError
 from kbner.progress import log, track
 
 if TYPE_CHECKING:
-    from kbner.pipeline.prelabel import NameSuggester, Suggester
+    from kbner.pipeline.curation.prelabel import NameSuggester, Suggester
 
 _DEFAULT_LABEL = "Tool"
 
@@ -70,8 +70,8 @@ def command(
     it knows, and the passages with most come first. `kbner train` reads the corrected export.
     """
     from kbner.corpus.inputs import Inputs
+    from kbner.pipeline.curation.prelabel import ModelSuggester, select_passages
     from kbner.pipeline.outputs import document_writer
-    from kbner.pipeline.prelabel import ModelSuggester, select_passages
 
     documents = Inputs(inputs, sections)
     done = Inputs(exclude)
@@ -105,7 +105,7 @@ def command(
 
 
 def _name_suggester(db: Path, labels: tuple[str, ...]) -> "NameSuggester":
-    from kbner.pipeline.prelabel import ANY_KIND, NameSuggester
+    from kbner.pipeline.curation.prelabel import ANY_KIND, NameSuggester
     from kbner.pipeline.sources import snapshot_of
 
     pairs = (item.rpartition("=") for item in labels or (_DEFAULT_LABEL,))

@@ -9,10 +9,10 @@ import kbner
 from kbner.document import Document
 from kbner.kb.snapshot import Snapshot
 from kbner.pipeline.baseline import Reading
-from kbner.pipeline.check import check
-from kbner.pipeline.discover import discover
+from kbner.pipeline.curation.check import check
+from kbner.pipeline.curation.discover import discover
+from kbner.pipeline.curation.prelabel import ModelSuggester
 from kbner.pipeline.passages import cut, passage_spans
-from kbner.pipeline.prelabel import ModelSuggester
 from tests import tiny
 from tests.curation.papers import paper
 

@@ -160,6 +160,6 @@ def test_each_task_may_write_a_file_of_its_own(cli, toy_model, papers):
 
 
 def test_handing_out_work_imports_nothing_heavy():
-    program = "import sys, kbner.pipeline.extract; print(*sys.modules)"
+    program = "import sys, kbner.pipeline.extraction.run; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout
     assert not {"torch", "transformers", "jinja2", "sqlite_utils", "requests", "distributed"} & set(modules.split())

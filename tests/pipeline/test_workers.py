@@ -16,9 +16,10 @@ import kbner
 from kbner.corpus import batches
 from kbner.corpus.inputs import Inputs
 from kbner.corpus.shard_index import Share
-from kbner.pipeline.extraction import Extraction
-from kbner.pipeline.job import Job
-from kbner.pipeline.workers import Crashed, WorkersLost, open_workers
+from kbner.pipeline.extraction.dispatch import Extraction
+from kbner.pipeline.extraction.job import Job
+from kbner.pipeline.workers.errands import Crashed, WorkersLost
+from kbner.pipeline.workers.pool import open_workers
 from kbner.progress import log
 from tests import tiny
 
@@ -143,7 +144,7 @@ def test_a_deadly_call_and_a_dead_scheduler_are_told_apart(cluster, monkeypatch,
     import dask
 
     monkeypatch.setattr(logging.getLogger("distributed"), "handlers", [caplog.handler])
-    monkeypatch.setattr("kbner.pipeline.dask_workers._SECONDS_BETWEEN_COUNTS", 0.2)
+    monkeypatch.setattr("kbner.pipeline.workers.cluster._SECONDS_BETWEEN_COUNTS", 0.2)
     cluster.add_worker(), cluster.add_worker()
     with dask.config.set({"distributed.comm.timeouts.connect": "2s"}), open_workers(1, cluster.address) as workers:
         with pytest.raises(Crashed):

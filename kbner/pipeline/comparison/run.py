@@ -26,7 +26,7 @@ from kbner.pipeline.comparison.summary import Run, summarise
 from kbner.pipeline.comparison.training import Named, Setup, planning_device, train_here, train_on
 from kbner.pipeline.recipe import Recipe
 from kbner.pipeline.sources import KnowledgeSource, PathArgument, display_name
-from kbner.pipeline.workers import open_workers
+from kbner.pipeline.workers.pool import open_workers
 from kbner.progress import log, track
 from kbner.report.comparison import write_reports
 

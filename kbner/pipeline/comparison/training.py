@@ -12,7 +12,8 @@ from kbner.encoding.device import Device
 from kbner.errors import KbnerError
 from kbner.pipeline.comparison.bench import Bench, Task
 from kbner.pipeline.comparison.store import Fits, RunStore
-from kbner.pipeline.workers import Workers, WorkersLost
+from kbner.pipeline.workers.errands import WorkersLost
+from kbner.pipeline.workers.pool import Workers
 from kbner.progress import log
 
 Named = tuple[str, Task]

@@ -1,4 +1,4 @@
-"""Where calls run: in this process, in local processes, or on a Dask cluster."""
+"""A call on its way to another process, and how it ended there."""
 
 import logging
 import os
@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from kbner import __version__
-from kbner.errors import KbnerError, UsageError
+from kbner.errors import KbnerError
 from kbner.progress import log
 
 T = TypeVar("T")
@@ -26,40 +26,6 @@ class Crashed(KbnerError):
 
 class WorkersLost(KbnerError):
     """No more calls can be run."""
-
-
-class Workers(Protocol):
-    @property
-    def size(self) -> int:
-        """How many calls can run at once besides this process, as of now."""
-
-    def submit(self, call: Callable[[], T]) -> Callable[[], T]:
-        """Start a call that can be pickled. Return a function that waits for its result, or raises its error."""
-
-
-class _ThisProcess:
-    size = 0
-
-    def submit(self, call: Callable[[], T]) -> Callable[[], T]:
-        return call
-
-
-@contextmanager
-def open_workers(processes: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
-    if scheduler is not None:
-        if processes != 1:
-            raise UsageError("--workers starts processes here, and --scheduler uses a cluster's. Give one.")
-        from kbner.pipeline.dask_workers import connect
-
-        with connect(scheduler) as cluster:
-            yield cluster
-    elif processes > 1:
-        from kbner.pipeline.local_workers import LocalWorkers
-
-        with LocalWorkers(processes) as local:
-            yield local
-    else:
-        yield _ThisProcess()
 
 
 @dataclass

@@ -11,13 +11,13 @@ from kbner.corpus.batches import listing_key
 from kbner.corpus.inputs import Inputs
 from kbner.corpus.shard_index import Share
 from kbner.errors import UsageError
-from kbner.pipeline.batch_work import Description, Found
-from kbner.pipeline.extraction import Extraction
-from kbner.pipeline.job import Job
-from kbner.pipeline.journal import journal_for
+from kbner.pipeline.extraction.batch_work import Description, Found
+from kbner.pipeline.extraction.dispatch import Extraction
+from kbner.pipeline.extraction.job import Job
+from kbner.pipeline.extraction.journal import journal_for
+from kbner.pipeline.extraction.shards import ShardFolder, Shards
 from kbner.pipeline.outputs import document_writer, format_for, text_output, write_each
-from kbner.pipeline.shards import ShardFolder, Shards
-from kbner.pipeline.workers import Workers
+from kbner.pipeline.workers.pool import Workers
 from kbner.progress import log, track
 from kbner.report.roles import Roles, load_roles
 

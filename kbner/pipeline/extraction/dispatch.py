@@ -11,10 +11,11 @@ from kbner.corpus.inputs import Inputs, repeated_id
 from kbner.corpus.shard_index import Share
 from kbner.errors import KbnerError
 from kbner.listing import SeenSet
-from kbner.pipeline.batch_work import Description, Found, describe, extractor_for, work
-from kbner.pipeline.job import Job
-from kbner.pipeline.shards import Shards
-from kbner.pipeline.workers import Crashed, Workers
+from kbner.pipeline.extraction.batch_work import Description, Found, describe, extractor_for, work
+from kbner.pipeline.extraction.job import Job
+from kbner.pipeline.extraction.shards import Shards
+from kbner.pipeline.workers.errands import Crashed
+from kbner.pipeline.workers.pool import Workers
 
 # Enough that one slow batch does not leave the other workers idle, and few enough that memory stays flat.
 _BATCHES_PER_WORKER = 4

@@ -18,7 +18,7 @@ from kbner.corpus.shard_index import (
 from kbner.errors import KbnerError, UsageError, first_line
 from kbner.files import check_format_version, replacing, write_json
 from kbner.keys import digest
-from kbner.pipeline.batch_work import Found
+from kbner.pipeline.extraction.batch_work import Found
 from kbner.progress import log
 
 _SUPERSEDED = ".superseded"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from kbner.errors import KbnerError, UsageError, first_line, missing_extra
-from kbner.pipeline.workers import Crashed, Errand, Outcome, WorkersLost
+from kbner.pipeline.workers.errands import Crashed, Errand, Outcome, WorkersLost
 from kbner.progress import log
 
 try:

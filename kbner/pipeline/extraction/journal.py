@@ -11,9 +11,9 @@ from kbner.corpus.jsonl import to_line
 from kbner.document import Document
 from kbner.errors import UsageError
 from kbner.keys import digest
-from kbner.pipeline.batch_work import Found
-from kbner.pipeline.job import Job, job_key
-from kbner.pipeline.shards import Shards
+from kbner.pipeline.extraction.batch_work import Found
+from kbner.pipeline.extraction.job import Job, job_key
+from kbner.pipeline.extraction.shards import Shards
 from kbner.progress import log
 
 if TYPE_CHECKING:

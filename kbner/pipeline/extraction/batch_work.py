@@ -12,7 +12,7 @@ from kbner.corpus.batches import Piece
 from kbner.corpus.jsonl import from_record, to_line
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError, first_line
-from kbner.pipeline.job import Job, build_step, job_key
+from kbner.pipeline.extraction.job import Job, build_step, job_key
 
 # So many failures with no success between them are the model's fault or the machine's, and not the documents'.
 _MOST_FAILURES_IN_A_ROW = 10

@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection, wait
 from typing import Self, TypeVar
 
-from kbner.pipeline.workers import Crashed, Errand, Outcome
+from kbner.pipeline.workers.errands import Crashed, Errand, Outcome
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""Running calls in other processes, on this machine or a Dask cluster."""
