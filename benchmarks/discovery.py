@@ -79,7 +79,7 @@ def measure_prelabel(model, train, test):
     for document in test:
         suggested, gold = spans_in(by_names.suggest(document), ["Tool"]), spans_in(document, model.link_kinds)
         counts.update(suggested=len(suggested), gold=len(gold), right=len(suggested & gold))
-        for worth, passage in ModelSuggester(model).passages(document):
+        for worth, passage in ModelSuggester(model).passages([document]):
             [truth] = cut(document, [tuple(map(int, passage.id.rpartition("_")[2].split("-")))])
             ranked.append((worth, len(spans_in(passage) ^ spans_in(truth)), len(passage.text)))
     ranked.sort(key=lambda item: -item[0])

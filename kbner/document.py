@@ -1,7 +1,8 @@
 """The one document type. Offsets count characters and are half-open."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 Span = tuple[int, int]
 
@@ -93,6 +94,12 @@ class Document:
                 done = end
         return "".join(parts) + self.text[done:]
 
+    def with_only(self, mentions: Iterable[Mention]) -> Self:
+        """Return the document with these mentions in place of its own, and with the relations between them."""
+        kept = {mention.id: mention for mention in mentions}
+        relations = (relation for relation in self.relations if relation.head in kept and relation.tail in kept)
+        return replace(self, mentions=tuple(kept.values()), relations=tuple(relations))
+
     def _check(self, mention: Mention) -> None:
         if not 0 <= mention.start < mention.end <= len(self.text):
             raise ValueError(
@@ -105,3 +112,7 @@ class Document:
         edges = [edge for fragment in mention.fragments for edge in fragment]
         if edges and (edges != sorted(edges) or (edges[0], edges[-1]) != (mention.start, mention.end)):
             raise ValueError(f"the fragments of mention {mention.id} do not run in order from its start to its end")
+
+
+def as_document(text: str | Document) -> Document:
+    return Document("text", text) if isinstance(text, str) else text

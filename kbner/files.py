@@ -2,14 +2,17 @@
 
 import io
 import json
+import os
 import shutil
+import sys
+import tomllib
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from kbner.errors import KbnerError, UsageError
+from kbner.errors import KbnerError, UsageError, first_line
 from kbner.listing import walk
 
 # A 1,000-page book is about 3 MB.
@@ -34,6 +37,14 @@ def read_text(path: Path) -> str:
         return decode_text(file.read(MAX_TEXT_BYTES + 1), str(path))
 
 
+def read_toml(path: Path, advice: str = "Correct it.") -> dict[str, Any]:
+    require_path(path)
+    try:
+        return tomllib.loads(read_text(path).removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise KbnerError(f"{path} is not TOML ({first_line(error)}). {advice}") from None
+
+
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Yield each line with its number, as an editor counts them, without its end or a byte-order mark."""
     for number, line in enumerate(io.StringIO(text.removeprefix("\ufeff"), newline=None), 1):
@@ -48,6 +59,12 @@ def require_path(path: Path) -> None:
 def files_under(folder: Path) -> list[Path]:
     """List every file below a folder, in order, following links and passing over hidden files and archive litter."""
     return [file for file, _ in walk(folder)]
+
+
+def cache_folder(name: str) -> Path:
+    import pooch  # it brings requests, which most commands should not wait for
+
+    return Path(os.environ.get("KBNER_CACHE") or pooch.os_cache("kbner")) / name
 
 
 def require_empty_folder(folder: Path) -> None:
@@ -105,6 +122,23 @@ def new_text_file(path: Path) -> Iterator[TextIO]:
             yield file
         return
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        yield file
+
+
+@contextmanager
+def text_output(out: Path | None, *, for_spreadsheet: bool = False) -> Iterator[TextIO]:
+    """Yield a new file, or standard output as UTF-8 whatever the locale."""
+    if out is None or out == Path("-"):
+        stream = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
+        try:
+            yield stream
+        finally:
+            stream.detach()
+        return
+    with new_text_file(out) as file:
+        if for_spreadsheet and file.seekable():
+            # Without the mark, Excel reads UTF-8 as the system's code page.
+            file.write("\ufeff")
         yield file
 
 

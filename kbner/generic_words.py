@@ -1,4 +1,8 @@
-"""What papers put around a name: "the limma R package", "Silva database", "DADA2 plugin"."""
+"""Patterns for the words of names, and for what papers put around a name: "the limma R package", "DADA2 plugin"."""
+
+import re
+
+LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
 
 KINDS_OF_SOFTWARE = (
     "software|package|program(?:me)?|tool(?:kit|box)?|suite|library|module|plug-?in|pipeline|workflow|aligner"

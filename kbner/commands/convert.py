@@ -6,7 +6,7 @@ import click
 
 from kbner.commands.extract import FORMATS, roles_option
 from kbner.errors import KbnerError
-from kbner.progress import log, track
+from kbner.progress import log
 
 
 @click.command("convert")
@@ -33,18 +33,14 @@ def command(
     paper in JATS, TEI, PDF, Markdown or text; a PMC id; or a folder of files or of shards. What the new format cannot
     hold is counted. An input that cannot be read is named and skipped, and the exit code is then 1.
     """
-    from kbner.corpus.convert import convert
     from kbner.corpus.inputs import Inputs
-    from kbner.pipeline.outputs import CARD_FORMATS, document_writer, format_for, write_each
+    from kbner.pipeline.convert import convert
+    from kbner.pipeline.outputs import format_for
     from kbner.report.roles import load_roles
 
     chosen = output_format or format_for(out)
     documents = Inputs(inputs, sections, annotated=True)
-    if chosen in CARD_FORMATS:
-        with document_writer(chosen, out, roles=load_roles(roles), count=documents.count) as write:
-            written = sum(1 for _ in write_each(track(documents, "Converting", documents.count), write, documents))
-    else:
-        written = convert(documents, chosen, out)
+    written = convert(documents, chosen, out, load_roles(roles))
     log.info("Wrote %s documents.", f"{written:,}")
     if documents.failures:
         raise KbnerError(

@@ -3,13 +3,15 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
 from kbner.commands import extract
 from kbner.commands.options import device_option, precision_option
 from kbner.errors import UsageError
-from kbner.progress import log, track
+from kbner.files import text_output
+from kbner.progress import log
 
 # A name that no registry has gets no help from the knowledge base and scores low, and the ranking puts faint ones last.
 DISCOVERY_THRESHOLD = 0.1
@@ -29,18 +31,7 @@ DISCOVERY_THRESHOLD = 0.1
 @precision_option
 @click.option("--json", "as_json", is_flag=True, help="Write JSON instead of the sheet.")
 def command(
-    model: Path,
-    inputs: tuple[str, ...],
-    db: Path | None,
-    out: Path | None,
-    sections: str | None,
-    min_papers: int,
-    doubtful: bool,
-    threshold: float,
-    link: dict[str, list[str]],
-    device: str,
-    precision: str,
-    as_json: bool,
+    inputs: tuple[str, ...], out: Path | None, min_papers: int, doubtful: bool, as_json: bool, **settings: Any
 ) -> None:
     """Rank the names in papers that the knowledge base lacks.
 
@@ -48,19 +39,21 @@ def command(
     """
     from kbner.corpus.inputs import Inputs
     from kbner.pipeline.curation.discover import discover, write_sheet
-    from kbner.pipeline.extraction.journal import journal_for
-    from kbner.pipeline.model_folder import load
-    from kbner.pipeline.outputs import text_output
+    from kbner.pipeline.extraction.job import Job
+    from kbner.pipeline.extraction.run import resumable_results
 
-    documents = Inputs(inputs, sections)
-    loaded = load(model, db=db, link=link, device=device, precision=precision)
-    if loaded.snapshot is None:
-        raise UsageError("This model was trained without a knowledge base, so every name is new to it. Give --db.")
-    if not loaded.link_kinds:
-        raise UsageError("No label of this model is known to name knowledge-base entries. Say which do with --link.")
-    with journal_for(out) as journal, text_output(out, for_spreadsheet=not as_json) as file:
-        read = journal.extractor(loaded, model, threshold)
-        results = map(read, track(documents, "Extracting", documents.count))
+    job = Job.of(**settings)
+    documents = Inputs(inputs, job.sections)
+    with (
+        resumable_results(job, documents, out) as (loaded, results),
+        text_output(out, for_spreadsheet=not as_json) as file,
+    ):
+        if loaded.snapshot is None:
+            raise UsageError("This model was trained without a knowledge base, so every name is new to it. Give --db.")
+        if not loaded.link_kinds:
+            raise UsageError(
+                "No label of this model is known to name knowledge-base entries. Say which do with --link."
+            )
         result = discover(results, loaded.snapshot, loaded.link_kinds, least_papers=min_papers, with_doubtful=doubtful)
         if not result.found:
             extract.fail_if_skipped(documents)

@@ -83,10 +83,7 @@ def fail_if_skipped(documents: "Inputs") -> None:
 @precision_option
 @spreading_options
 def command(
-    model: Path,
     inputs: tuple[str, ...],
-    db: Path | None,
-    link: dict[str, list[str]],
     output_format: str | None,
     out: Path | None,
     roles: Path | None,
@@ -106,8 +103,7 @@ def command(
     from kbner.pipeline.extraction.run import Destination, extract
     from kbner.pipeline.workers.pool import open_workers
 
-    links = tuple((label, tuple(kinds)) for label, kinds in link.items())
-    job = Job(str(model), str(db) if db else None, links, **settings)
+    job = Job.of(**settings)
     destination = Destination.choose(out, output_format, roles, shard, on_cluster=scheduler is not None)
     documents = Inputs(inputs, job.sections, annotated=job.keep_mentions)
     with open_workers(workers, scheduler) as pool:

@@ -12,7 +12,7 @@ from kbner.commands.harvest import print_runs, to_minute
 from kbner.commands.options import db_option, json_option
 from kbner.commands.printing import print_json, print_table
 from kbner.errors import KbnerError, UsageError
-from kbner.files import new_text_file
+from kbner.files import text_output
 from kbner.progress import log
 
 if TYPE_CHECKING:
@@ -134,8 +134,7 @@ def export(db: Path, format_: str | None, source: str | None, out: Path | None) 
         entries = kb.entries(source)
     ending = out.suffix.lower().removeprefix(".") if out else ""
     format_ = format_ or (ending if ending in _FORMATS else "text")
-    # UTF-8 whatever the locale, since that is what `kb import` reads.
-    with new_text_file(out) if out else click.open_file("-", "w", encoding="utf-8") as file:
+    with text_output(out) as file:
         write_entries(entries, file, format_)
 
 

@@ -9,6 +9,7 @@ import click
 from kbner.commands import extract
 from kbner.commands.options import device_option, precision_option
 from kbner.errors import KbnerError, missing_extra
+from kbner.hosts import is_loopback
 from kbner.progress import log
 
 # Each waiting request may hold its whole upload in memory.
@@ -43,9 +44,8 @@ def command(
     It prints its address once it is ready. Only this computer can reach it, unless --host says otherwise.
     """
     try:
+        import fastapi  # noqa: F401
         import uvicorn
-
-        from kbner.serve.guards import is_loopback
     except ModuleNotFoundError:
         raise missing_extra("serve") from None
     from kbner.pipeline.model_folder import load

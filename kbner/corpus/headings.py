@@ -3,6 +3,8 @@
 import re
 from enum import Enum
 
+from kbner.generic_words import LETTERS_AND_DIGITS
+
 
 class Role(Enum):
     """The main parts of a paper, as far as they need telling apart."""
@@ -41,7 +43,6 @@ _ROLES = {
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 _LONGEST_HEADING = 100
-_WORD = re.compile(r"[^\W_]+")
 _VERBS_OF_PROSE = frozenset(["is", "are", "was", "were", "we", "be", "been", "can", "has", "have", "this", "it"])
 _SIGN_OF_CITATION = re.compile(r"\b(?:19|20)\d\d|https?:|doi")
 _START_OF_CITATION = re.compile(r"\s*(?:\[?\d{1,3}\b|[\w'’-]+,? [A-Z]{1,3}[.,])")
@@ -57,7 +58,9 @@ def role_of(heading: str) -> Role | None:
         return None
     heading = heading.strip().lstrip("\ufeff#* \t")
     number = _NUMBER.match(heading)
-    words = _WORD.findall(heading[number.end() if number else 0 :].lower().replace("&", " and ").replace("/", " and "))
+    words = LETTERS_AND_DIGITS.findall(
+        heading[number.end() if number else 0 :].lower().replace("&", " and ").replace("/", " and ")
+    )
     name = " ".join(words)
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(name)), None)
 
@@ -91,5 +94,5 @@ def _is_prose(line: str) -> bool:
 
 def _prose_verbs(text: str) -> tuple[int, int]:
     """Count the words that sentences need and citations do without, and all words."""
-    words = _WORD.findall(text.lower())
+    words = LETTERS_AND_DIGITS.findall(text.lower())
     return sum(word in _VERBS_OF_PROSE for word in words), len(words)

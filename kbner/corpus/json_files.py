@@ -21,6 +21,8 @@ from kbner.files import decode_text
 
 _VISIBLE = re.compile(r"\S")
 _BIOC_COLLECTIONS = ("documents", "PubTator3")
+# An empty object is two bytes in a file and about seventy in memory.
+_MOST_CONTAINERS = 20_000_000
 
 # Where a record is, its default id, and the record or why it cannot be read.
 _Found = tuple[str, str, object]
@@ -105,6 +107,10 @@ def _file_records(source: Source) -> Iterator[_Found]:
 
 
 def _whole(text: str, name: str) -> Iterator[tuple[str, object]]:
+    if text.count("{") + text.count("[") > _MOST_CONTAINERS:
+        raise KbnerError(
+            f"{name} is over the limit of {_MOST_CONTAINERS:,} JSON objects and lists for one file. Split it."
+        )
     decoder, position, line = json.JSONDecoder(), 0, 1
     while start := _VISIBLE.search(text, position):
         line += text.count("\n", position, start.start())

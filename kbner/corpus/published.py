@@ -13,7 +13,7 @@ import requests
 from filelock import FileLock
 
 from kbner.errors import KbnerError, first_line
-from kbner.files import files_under, new_folder
+from kbner.files import cache_folder, files_under, new_folder
 from kbner.progress import log, progress
 
 ZENODO = "https://zenodo.org"
@@ -42,7 +42,7 @@ def fetch(name: str) -> Path:
     """Return the folder of a published corpus, downloading and unpacking it the first time."""
     corpus = PUBLISHED[name]
     log.warning("%s, doi:%s. Licence: %s.", corpus.title, corpus.doi, corpus.licence)
-    cache = Path(os.environ.get("KBNER_CACHE") or pooch.os_cache("kbner")) / "corpora"
+    cache = cache_folder("corpora")
     cache.mkdir(parents=True, exist_ok=True)
     folder, downloads = cache / name, cache / f"{name}-downloads"
     with FileLock(cache / f"{name}.lock"):

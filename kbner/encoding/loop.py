@@ -12,7 +12,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from kbner.errors import KbnerError, first_line
+from kbner.errors import KbnerError, UsageError, first_line
 from kbner.files import replacing
 from kbner.progress import log, progress
 
@@ -139,3 +139,8 @@ class _State:
             raise KbnerError(
                 f"The checkpoint {path} is damaged ({first_line(error)}). Delete it to start over."
             ) from None
+
+
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < 2**64:
+        raise UsageError(f"seed is {seed}. Give 0 or more, and less than 2**64.")

@@ -1,11 +1,10 @@
 """What each label means, in a line that a prompt can hold."""
 
-import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from kbner.errors import KbnerError, UsageError
-from kbner.files import read_text
+from kbner.files import read_toml
 from kbner.progress import log
 
 _SHIPPED = {
@@ -37,10 +36,7 @@ def read_definitions(source: str) -> Mapping[str, str]:
             raise UsageError(f"The definitions {source} do not exist. Give a TOML file, or {', '.join(_SHIPPED)}.")
         return _SHIPPED[source]
     advice = 'Write a line for each label, such as: Tool = "the name of a program"'
-    try:
-        definitions = tomllib.loads(read_text(Path(source)).removeprefix("\ufeff"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise KbnerError(f"{source} is not TOML ({error}). {advice}") from None
+    definitions = read_toml(Path(source), advice)
     if not definitions or not all(isinstance(text, str) for text in definitions.values()):
         raise KbnerError(f"{source} is not a list of definitions. {advice}")
     return definitions

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import requests
@@ -15,6 +14,7 @@ from kbner.errors import KbnerError, UsageError, first_line
 from kbner.fewshot.answers import Reply
 from kbner.fewshot.prompt import Question
 from kbner.fewshot.settings import FewShotSettings
+from kbner.hosts import is_loopback
 
 KEY_VARIABLE = "KBNER_LLM_KEY"
 ENDPOINT_VARIABLE = "KBNER_LLM_ENDPOINT"
@@ -48,7 +48,7 @@ class Endpoint:
         self.identity = settings.llm_identity
         self._llm, self._address = settings.llm, settings.endpoint.rstrip("/")
         is_named = os.environ.get(ENDPOINT_VARIABLE, "").strip().rstrip("/") == self._address
-        self._is_local = _is_loopback(urlsplit(self._address).hostname or "")
+        self._is_local = is_loopback(urlsplit(self._address).hostname or "")
         if not (is_named or self._is_local):
             raise UsageError(
                 f"This would send your text to {self._address}. To allow that, set {ENDPOINT_VARIABLE} to that address."
@@ -146,10 +146,3 @@ class Endpoint:
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "***") if len(self._key) >= _SHORTEST_SECRET else text
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -1,18 +1,15 @@
 """Asking a language model only what it has not answered before."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Protocol
 
-import pooch
-
 from kbner.fewshot.answers import Reply
 from kbner.fewshot.prompt import Question
-from kbner.files import write_json
+from kbner.files import cache_folder, write_json
 from kbner.keys import digest
 from kbner.progress import track
 
@@ -33,7 +30,7 @@ class Replies:
 
     def __init__(self, llm: LanguageModel) -> None:
         self._llm = llm
-        self._folder = Path(os.environ.get("KBNER_CACHE") or pooch.os_cache("kbner")) / "replies"
+        self._folder = cache_folder("replies")
 
     def to(self, questions: Sequence[Question]) -> list[Reply]:
         keys = [digest(FORMAT_VERSION, self._llm.identity, asdict(question)) for question in questions]

@@ -1,7 +1,6 @@
 """Match features: what the knowledge base says about each word of a text."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbner.encoding.words import Words
+from kbner.generic_words import LETTERS_AND_DIGITS
 from kbner.kb.snapshot import Snapshot
 
 _MAX_CATEGORIES = 16
@@ -23,7 +23,6 @@ _USAGE_FEATURES = 3
 # and for it to count as ordinary however it is written.
 _ORDINARY_IN_LOWER_CASE = 8
 _ORDINARY_IN_ANY_CASE = 60
-_PART = re.compile(r"[^\W_]+")
 _GLUE = "-_/."
 _REMEMBERED_NAMES = 20_000
 _REMEMBERED_WORDS = 50_000
@@ -120,7 +119,7 @@ def is_ordinary(text: str, snapshot: Snapshot) -> bool:
 
 
 def _uses(text: str, snapshot: Snapshot) -> int:
-    return min((snapshot.word_counts.get(part, 0) for part in _PART.findall(text)), default=0)
+    return min((snapshot.word_counts.get(part, 0) for part in LETTERS_AND_DIGITS.findall(text)), default=0)
 
 
 def _usage(snapshot: Snapshot, word: str) -> bytes:

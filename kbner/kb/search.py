@@ -1,7 +1,6 @@
 """Finding tools by name: exact, then loosely spelt, then misspelt, then by words of their description."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
@@ -11,6 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kbner.errors import UsageError
+from kbner.generic_words import LETTERS_AND_DIGITS
 from kbner.kb.cleaning import MAX_NAME_LENGTH, clean_text, loose_key
 from kbner.kb.entry import Entry
 from kbner.kb.reading import read_rows
@@ -97,7 +97,7 @@ def _near_keys(connection: Connection, key: str) -> list[str]:
 
 def _described(connection: Connection, query: str, limit: int) -> Iterator[_Found]:
     # Each word is quoted, so nothing that the user types is read as query syntax.
-    words = " ".join(f'"{word}"' for word in dict.fromkeys(re.findall(r"[^\W_]+", query)))
+    words = " ".join(f'"{word}"' for word in dict.fromkeys(LETTERS_AND_DIGITS.findall(query)))
     if not words:
         return
     ranked = connection.execute(

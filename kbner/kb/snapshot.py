@@ -1,6 +1,5 @@
 """The part of a knowledge base that a model carries with it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from kbner.errors import KbnerError, UsageError
+from kbner.generic_words import LETTERS_AND_DIGITS
 from kbner.kb.collector import collector_paused
 from kbner.kb.entry import Entry
 from kbner.kb.grouping import group_entries
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_WORD = re.compile(r"[^\W_]+")
 # The opening of a description says what a tool does, and that is all that linking reads.
 _DESCRIPTION_LENGTH = 300
 
@@ -67,8 +66,10 @@ class Snapshot:
             # Registries copy each other's descriptions, and a tool naming itself says nothing about the word.
             if entry.description not in counted:
                 counted.add(entry.description)
-                own = set(_WORD.findall(entry.name.lower()))
-                counts.update({word for word in _WORD.findall(entry.description) if word.lower() not in own})
+                own = set(LETTERS_AND_DIGITS.findall(entry.name.lower()))
+                counts.update(
+                    {word for word in LETTERS_AND_DIGITS.findall(entry.description) if word.lower() not in own}
+                )
         return cls(fingerprint, tuple(kept), dict(sorted(counts.items())), _groups(leaders[n] for n in whole))
 
     @cached_property

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from kbner.encoding.loop import WARM_UP_SHARE
+from kbner.encoding.loop import WARM_UP_SHARE, require_seed
 from kbner.errors import UsageError
 
 
@@ -37,5 +37,4 @@ class Settings:
         for name in ("dropout", "warm_up"):
             if (value := getattr(self, name)) is not None and not 0 <= value < 1:
                 raise UsageError(f"{name} is {value}. Give a number from 0 to below 1.")
-        if self.seed < 0:
-            raise UsageError(f"seed is {self.seed}. Give 0 or more.")
+        require_seed(self.seed)

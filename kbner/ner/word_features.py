@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbner.encoding.words import Words
+from kbner.generic_words import LETTERS_AND_DIGITS
 
 WORD_FEATURE_COUNT = 23
 
 _URL = re.compile(r"https?://\S+")
-_ALPHANUMERIC = re.compile(r"[^\W_]+")
 _MAX_TITLE_CHARACTERS = 300
 _FIRST_LINE = re.compile(rf"[\s\ufeff]*+([^\r\n]{{1,{_MAX_TITLE_CHARACTERS}}}+)[\r\n]\s*+\S")
 
@@ -27,8 +27,8 @@ def word_features(words: Words, title: str = "") -> NDArray[np.float32]:
     is_first[np.unique(family, return_index=True)[1]] = True
 
     title, title_end = _title(words.text, title)
-    title_words = set(_ALPHANUMERIC.findall(title.lower()))
-    url_words = set(_ALPHANUMERIC.findall(" ".join(_URL.findall(words.text)).lower()))
+    title_words = set(LETTERS_AND_DIGITS.findall(title.lower()))
+    url_words = set(LETTERS_AND_DIGITS.findall(" ".join(_URL.findall(words.text)).lower()))
     rows = [
         # A capitalised word that the document never writes in lower case is probably a name.
         (word[0].isalpha() and lower not in numbering, lower in title_words, lower in url_words, *_shape(word))

@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
 
 from kbner.corpus.inputs import Inputs
@@ -14,7 +14,7 @@ from kbner.defaults import DEFAULT_ADAPTATION_TOKENS, DEFAULT_ENCODER
 from kbner.encoding.device import Device
 from kbner.encoding.encoder import DEFAULT_WINDOW_LIMIT
 from kbner.encoding.loading import load_masked_lm, load_tokenizer, max_window, save_encoder
-from kbner.encoding.loop import Job, ParameterGroup, fit
+from kbner.encoding.loop import Job, ParameterGroup, fit, require_seed
 from kbner.encoding.windows import Window, Windower
 from kbner.encoding.words import split_words
 from kbner.errors import KbnerError, UsageError
@@ -23,7 +23,7 @@ from kbner.injection.trainable import NEW_ROW_LEARNING_RATE, default_learning_ra
 from kbner.kb.snapshot import require_names
 from kbner.keys import digest
 from kbner.pipeline.recipe import METHOD_VERSION
-from kbner.pipeline.sources import KnowledgeSource, PathArgument, encoder_location, opened
+from kbner.pipeline.sources import KnowledgeSource, PathArgument, encoder_location, one_or_several, opened
 from kbner.pipeline.workspace import require_new_or_unfinished, workspace
 from kbner.progress import log, track
 
@@ -64,9 +64,10 @@ def adapt(
     The same call, after an interruption, resumes where it stopped.
     """
     require_new_or_unfinished(Path(out), _LAST_FILE)
-    if tokens <= 0 or seed < 0 or (learning_rate is not None and not learning_rate > 0):
-        raise UsageError("tokens and the learning rate must be above 0, and the seed at least 0. Correct them.")
-    inputs = Inputs([fspath(text) for text in ([texts] if isinstance(texts, str | PathLike) else texts)])
+    require_seed(seed)
+    if tokens <= 0 or (learning_rate is not None and not learning_rate > 0):
+        raise UsageError("tokens and the learning rate must be above 0. Correct them.")
+    inputs = Inputs([fspath(text) for text in one_or_several(texts)])
     chance = random.Random(seed)
     descriptions = [] if db is None else _descriptions(db, chance)
     location, chosen_device = encoder_location(encoder), Device.choose(device, precision)

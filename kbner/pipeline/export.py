@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from importlib.resources import files
 from importlib.util import find_spec
-from os import PathLike
 from pathlib import Path
 
 from kbner.corpus.inputs import Inputs
@@ -20,7 +19,7 @@ from kbner.pipeline.graphs import Graph, graphs_of, quantise
 from kbner.pipeline.manifest import write_manifest
 from kbner.pipeline.model import Model
 from kbner.pipeline.model_folder import load
-from kbner.pipeline.sources import PathArgument
+from kbner.pipeline.sources import PathArgument, one_or_several
 from kbner.pipeline.torch_parts import TorchParts
 from kbner.progress import log, track
 
@@ -59,7 +58,7 @@ def export(
     if not find_spec("onnx"):
         raise missing_extra("onnx")
     require_empty_folder(Path(out))
-    documents = _check_texts([check] if isinstance(check, str | PathLike) else check)
+    documents = _check_texts(one_or_several(check))
     parts = TorchParts.of(original := load(model, device="cpu", precision="fp32"), model)
     expected = _extracted(original, documents, "Running the original")
     with new_folder(Path(out)) as folder:

@@ -11,7 +11,7 @@ from kbner import __version__
 from kbner.corpus.dataset import load_corpus
 from kbner.corpus.jsonl import from_record, to_record
 from kbner.defaults import DEFAULT_THRESHOLD
-from kbner.document import Document
+from kbner.document import Document, as_document
 from kbner.errors import KbnerError, UsageError
 from kbner.fewshot.answers import describe_dropped
 from kbner.fewshot.definitions import check_definitions, read_definitions
@@ -42,8 +42,7 @@ class FewShotModel(Model):
         self, texts: Iterable[str | Document], *, threshold: float = DEFAULT_THRESHOLD
     ) -> Iterator[Document]:
         """Every mention scores 1, so `threshold` changes nothing."""
-        for text in texts:
-            document = Document("text", text) if isinstance(text, str) else text
+        for document in map(as_document, texts):
             counts: Counter[str] = Counter()
             mentions = self.finder.find(document, self.snapshot, counts)
             if dropped := describe_dropped(counts):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from kbner.defaults import DEFAULT_THRESHOLD
-from kbner.document import Document
+from kbner.document import Document, as_document
 from kbner.encoding.backend import WordEncoder
 from kbner.encoding.words import split_words
 from kbner.errors import UsageError
@@ -61,7 +61,7 @@ class Model:
         """Yield what `extract` would for each text, in order. Short ones share a GPU's batches."""
         if not 0 < threshold <= 1:
             raise UsageError(f"The threshold is {threshold}. Give a number above 0 and at most 1.")
-        for group in _groups(Document("text", text) if isinstance(text, str) else text for text in texts):
+        for group in _groups(map(as_document, texts)):
             all_words = [split_words(document.mined_text) for document in group]
             for document, words, encoded in zip(group, all_words, encode_for(self.taggers, all_words), strict=True):
                 readings = [Reading(relater, words) for relater in self.relaters]

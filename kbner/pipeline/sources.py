@@ -1,6 +1,6 @@
 """Turning what a user names into a knowledge base or an encoder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike, fspath
 from pathlib import Path
@@ -17,6 +17,10 @@ KnowledgeSource: TypeAlias = Union["KnowledgeBase", PathArgument]
 MANIFEST = "kbner.json"
 ENCODER_FOLDER = "encoder"
 WORK_FOLDER = ".training"
+
+
+def one_or_several(paths: PathArgument | Sequence[PathArgument]) -> Sequence[PathArgument]:
+    return [paths] if isinstance(paths, str | PathLike) else paths
 
 
 @contextmanager

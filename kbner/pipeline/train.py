@@ -21,7 +21,7 @@ from kbner.pipeline.model import Model
 from kbner.pipeline.monitor import DevMonitor, score_model
 from kbner.pipeline.recipe import METHOD_VERSION, Recipe
 from kbner.pipeline.relation_fitting import fit_relaters
-from kbner.pipeline.sources import MANIFEST, KnowledgeSource, PathArgument, display_name, snapshot_of
+from kbner.pipeline.sources import MANIFEST, KnowledgeSource, PathArgument, display_name, one_or_several, snapshot_of
 from kbner.pipeline.torch_parts import save_model
 from kbner.pipeline.workspace import require_new_or_unfinished, workspace
 from kbner.progress import log
@@ -49,7 +49,7 @@ def train(
     )
     require_new_or_unfinished(Path(out), MANIFEST)
     snapshot = None if db is None else snapshot_of(db)
-    sources = [corpus] if isinstance(corpus, str | PathLike) else corpus
+    sources = one_or_several(corpus)
     data = read_training_data(sources, dev=dev, splits=splits, label_maps=label_maps or {}, transfer=recipe.transfer)
     encoder = load_encoder(recipe, Device.choose(device, precision))
     if recipe.new_rows_only or recipe.shared_vector:

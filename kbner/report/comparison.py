@@ -14,7 +14,7 @@ from kbner.files import replacing
 from kbner.report.comparison_plots import plots
 from kbner.report.comparison_tables import latex, tables
 from kbner.report.pages import render
-from kbner.spreadsheet import as_text
+from kbner.spreadsheet import as_text_row
 
 REPORT_FILE = "report.html"
 MISTAKES_SHOWN_PER_LABEL = 40
@@ -79,5 +79,5 @@ def _mistake_rows(comparison: Comparison) -> Iterator[list[object]]:
 
 def _csv(rows: Iterator[list[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text).writerows(as_text_row(row) for row in rows)
     return text.getvalue()

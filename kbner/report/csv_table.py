@@ -7,7 +7,7 @@ from typing import TextIO
 from kbner.report.places import LONGEST_TITLE, Places
 from kbner.report.roles import DETAIL_ROLES, Roles
 from kbner.report.workflow import WorkflowCard, one_line, zone_of
-from kbner.spreadsheet import as_text
+from kbner.spreadsheet import as_text_row
 
 _DETAILS = (*DETAIL_ROLES, "input", "output")
 COLUMNS = (
@@ -43,7 +43,7 @@ class CsvWriter:
                 " | ".join(arcs[mention.id]),
                 *(places.section(mention.start), zone_of(mention), document.text[start:end], start, title),
             )
-            self._table.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
+            self._table.writerow(as_text_row(row))
 
     def finish(self) -> None:
         """Do nothing: each row is complete in itself."""

@@ -1,6 +1,5 @@
 """Which labels and relations play which part on a workflow card."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -8,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from kbner.errors import KbnerError
-from kbner.files import check_format_version, read_text, require_path
+from kbner.files import check_format_version, read_toml
 
 FORMAT_VERSION = 1
 DEFAULT_FILE = Path(__file__).with_name("roles.toml")
@@ -55,11 +54,7 @@ def _default_roles() -> Roles:
 
 
 def _read(path: Path) -> Roles:
-    require_path(path)
-    try:
-        record = tomllib.loads(read_text(path).removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
-        raise KbnerError(f"{path} is not TOML: {error}. Mend that line.") from None
+    record = read_toml(path)
     version = record.pop("format_version", FORMAT_VERSION)
     if not isinstance(version, int):
         raise KbnerError(f"{path}: format_version must be a whole number. Write {FORMAT_VERSION}.")

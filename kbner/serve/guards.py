@@ -1,16 +1,13 @@
 """What keeps the service for its own user: no other web page may call it, and no request may be endless."""
 
 from collections.abc import Collection
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 
+from kbner.hosts import is_address
+
 _READING_METHODS = ("GET", "HEAD")
-
-
-def is_loopback(host: str) -> bool:
-    return host == "localhost" or (_is_address(host) and ip_address(host).is_loopback)
 
 
 def require_own_site(request: Request, host_names: Collection[str]) -> None:
@@ -21,7 +18,7 @@ def require_own_site(request: Request, host_names: Collection[str]) -> None:
     except ValueError:
         name = ""
     # An address cannot be rebound, so only names need to be listed.
-    if not (name == "localhost" or name in host_names or _is_address(name)):
+    if not (name == "localhost" or name in host_names or is_address(name)):
         raise HTTPException(
             403, f"This service is not known as {name!r:.100}. Start it with --allow-host for that name."
         )
@@ -47,11 +44,3 @@ async def limited_body(request: Request, limit: int) -> bytes:
 
 def _is_from_another_site(request: Request) -> bool:
     return request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ip_address(host)
-    except ValueError:
-        return False
-    return True

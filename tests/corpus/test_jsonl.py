@@ -59,3 +59,9 @@ def test_records_read_alike_however_they_were_saved(write, name, text):
 def test_a_bad_record_is_named_by_its_line(write, line, complaint):
     with pytest.raises(KbnerError, match=rf"d\.jsonl:2.*{complaint}"):
         read(write("folder/d.jsonl", f"{json.dumps(RECORD)}\n{line}\n").parent)
+
+
+def test_a_file_of_too_many_small_values_is_refused(write, monkeypatch):
+    monkeypatch.setattr("kbner.corpus.json_files._MOST_CONTAINERS", 100)
+    with pytest.raises(KbnerError, match="over the limit of 100 JSON objects"):
+        read(write("d.json", json.dumps([{}] * 100)))

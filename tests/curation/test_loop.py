@@ -52,6 +52,32 @@ def test_a_marked_sheet_teaches_the_knowledge_base(cli, lacking_model, toy_corpu
     assert "Trimmomatic" in again and "FastQC" not in again
 
 
+def test_discover_resumes_and_goes_on_past_a_paper_that_the_model_fails_on(cli, lacking_model, monkeypatch):
+    for number in range(3):
+        Path(f"p{number}.txt").write_text("We used FastQC.")
+    read, extract_many, faults = [], kbner.Model.extract_many, {"p2": KeyboardInterrupt}
+
+    def faulty(model, documents, **options):
+        for document in documents:
+            if document.id in faults:
+                raise faults[document.id]
+            read.append(document.id)
+            yield from extract_many(model, [document], **options)
+
+    monkeypatch.setattr(kbner.Model, "extract_many", faulty)
+    command = ("discover", lacking_model, "p0.txt", "p1.txt", "p2.txt", "--out", "new.csv")
+    assert "Run the same command" in cli(*command).stderr
+    faults["p2"] = ValueError
+    result = cli(*command)
+    assert (result.exit_code, "p2.txt" in result.stderr, read) == (1, True, ["p0", "p1"])
+    assert [(row["name"], row["papers"]) for row in read_sheet("new.csv")] == [("FastQC", "2")]
+
+
+def test_a_dash_is_standard_output(cli, toy_db):
+    assert "STAR" in cli("kb", "export", "--db", toy_db, "--out", "-").stdout.splitlines()
+    assert not Path("-").exists()
+
+
 def test_only_a_clear_yes_is_imported(cli):
     Path("s.csv").write_text("name,accept\nAlpha,x\nBeta\nGamma,no\nDelta,TRUE\n")
     cli("kb", "import", "s.csv")
@@ -99,7 +125,7 @@ def test_the_knowledge_base_alone_marks_names_and_no_plain_words(cli, toy_db):
 def test_the_least_certain_passage_is_worth_most(toy_model):
     suggester = ModelSuggester(kbner.load(toy_model))
     texts = ("We used STAR. We used BWA.", "Zq7 xylo STAR-like 9.9 mapped qq reads Vv.")
-    sure, unsure = (next(suggester.passages(Document("d", text)))[0] for text in texts)
+    sure, unsure = (next(suggester.passages([Document("d", text)]))[0] for text in texts)
     assert unsure > sure
 
 

@@ -103,7 +103,7 @@ def test_a_key_goes_only_where_the_environment_says_and_is_never_shown(cli, make
 
 def test_a_folder_alone_cannot_send_text_to_another_machine(cli, make, service, monkeypatch):
     make()
-    monkeypatch.setattr("kbner.fewshot.endpoint._is_loopback", lambda host: False)
+    monkeypatch.setattr("kbner.fewshot.endpoint.is_loopback", lambda host: False)
     result = cli("extract", "model", "-", input=TEXT)
     assert result.exit_code == 2 and "set KBNER_LLM_ENDPOINT" in result.stderr and not service.asked
 

@@ -46,6 +46,8 @@ def refused(cli):
         ("train CORPUS --encoder ENCODER --dev CORPUS --out out", "no annotated documents left"),
         ("train CORPUS --encoder ENCODER --window 4000 --out out", "Change --window"),
         ("train CORPUS --encoder ENCODER --epochs 0 --out out", "above 0"),
+        (f"train CORPUS --encoder ENCODER --seed {2**64} --out out", "seed is"),
+        (f"adapt CORPUS --encoder ENCODER --seed {2**64} --out out", "seed is"),
         ("train CORPUS --encoder ENCODER --device abacus --out out", "abacus cannot be used"),
         ("train CORPUS --encoder ENCODER --new-rows-only --out out", "kbner extend-vocab"),
         ("train CORPUS --encoder ENCODER --augment 1 --out out", "Give --db"),
@@ -70,6 +72,8 @@ def refused(cli):
         ("extract MODEL CORPUS --format brat", "--out"),
         ("extract MODEL CORPUS --format brat --out full", "full already holds other files"),
         ("extract MODEL CORPUS --out unlabelled.jsonl", "already exists"),
+        ("extract MODEL CORPUS --roles deep.toml --out out.csv", "is not TOML"),
+        ("compare CORPUS --encoder ENCODER --arms deep.toml --out out", "is not TOML"),
         ("evaluate CORPUS missing", "missing does not exist"),
         ("demo --out full", "full already holds other files"),
     ],
@@ -79,6 +83,7 @@ def test_a_bad_call(refused, command, says, tiny_encoder, toy_corpus, toy_db, to
     Path("full").mkdir()
     Path("full", "notes.txt").write_text("Mine.")
     Path("unlabelled.jsonl").write_text('{"text": "We used STAR."}\n')
+    Path("deep.toml").write_text("a = " + "[" * 5_000)
     KnowledgeBase("empty.db", create=True).close()
     paths = {"ENCODER": tiny_encoder, "CORPUS": toy_corpus, "DB": toy_db, "MODEL": toy_model}
     refused(*(paths.get(word, word) for word in command.split()), says=says)
@@ -88,7 +93,7 @@ def test_a_bad_call(refused, command, says, tiny_encoder, toy_corpus, toy_db, to
     "damage", [Path.unlink, lambda file: file.write_bytes(file.read_bytes()[:40]), lambda file: file.write_text("[]")]
 )
 def test_a_model_with_any_file_damaged(refused, toy_model, toy_corpus, damage):
-    for file in [*toy_model.rglob("*.json"), *toy_model.rglob("*.safetensors")]:
+    for file in [*toy_model.rglob("*.json"), *toy_model.rglob("*.safetensors"), *toy_model.glob("*.zip")]:
         shutil.copytree(toy_model, "model", dirs_exist_ok=True)
         damage("model" / file.relative_to(toy_model))
         refused("extract", "model", toy_corpus, "--out", "out.jsonl", says="model")

@@ -1,7 +1,6 @@
 """Arms: the recipes that a comparison sets side by side."""
 
 import difflib
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.errors import KbnerError, UsageError
 from kbner.fewshot.definitions import read_definitions
 from kbner.fewshot.settings import FewShotSettings
-from kbner.files import read_text, require_path
+from kbner.files import read_toml
 from kbner.pipeline.recipe import RELATION_SETTINGS, Recipe
 
 Hiding = Literal["never", "training", "always"]
@@ -70,11 +69,7 @@ def default_arms(base: Recipe) -> list[Arm]:
 
 def read_arms(path: Path, base: Recipe) -> list[Arm]:
     """Read `[arms.NAME]` tables, and an optional `[defaults]` table that they all start from."""
-    require_path(path)
-    try:
-        document = tomllib.loads(read_text(path).removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
-        raise KbnerError(f"{path} is not TOML ({error}). Correct it.") from None
+    document = read_toml(path)
     tables, defaults = document.get("arms"), document.get("defaults", {})
     shaped = isinstance(tables, dict) and all(isinstance(table, dict) for table in (defaults, *tables.values()))
     if not tables or not shaped or document.keys() - {"arms", "defaults"}:

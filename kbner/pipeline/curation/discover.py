@@ -15,7 +15,7 @@ from kbner.kb.tool_index import Tool, tool_name, without_generic_words
 from kbner.pipeline.outputs import places_in
 from kbner.progress import track
 from kbner.report.places import Places
-from kbner.spreadsheet import as_text
+from kbner.spreadsheet import as_text_row
 
 _EXAMPLES = 3
 _NEAREST = 3
@@ -131,7 +131,7 @@ def write_sheet(discoveries: Iterable[Discovery], file: TextIO) -> None:
             *[""] * (_EXAMPLES - len(examples)),
             " | ".join([*each.documents[:_PAPERS_NAMED], *more]),
         )
-        table.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
+        table.writerow(as_text_row(row))
 
 
 def _score(mention: Mention) -> float:

@@ -34,7 +34,7 @@ class Suggester(Protocol):
     @property
     def labels(self) -> list[str]: ...
 
-    def passages(self, document: Document) -> Iterator[tuple[float, Document]]:
+    def passages(self, documents: Iterable[Document]) -> Iterator[tuple[float, Document]]:
         """Yield each passage with its suggestions, after a number that is higher the more it is worth annotating."""
 
 
@@ -49,13 +49,12 @@ class ModelSuggester:
     def labels(self) -> list[str]:
         return self.model.labels
 
-    def passages(self, document: Document) -> Iterator[tuple[float, Document]]:
-        everything = self.model.extract(document, threshold=min(_FAINTEST, self.threshold))
-        kept = {mention.id: mention for mention in everything.mentions if (mention.score or 0) >= self.threshold}
-        relations = tuple(
-            relation for relation in everything.relations if {relation.head, relation.tail} <= kept.keys()
-        )
-        suggested = replace(everything, mentions=tuple(kept.values()), relations=relations)
+    def passages(self, documents: Iterable[Document]) -> Iterator[tuple[float, Document]]:
+        for everything in self.model.extract_many(documents, threshold=min(_FAINTEST, self.threshold)):
+            yield from self._weighed(everything)
+
+    def _weighed(self, everything: Document) -> Iterator[tuple[float, Document]]:
+        suggested = everything.with_only(m for m in everything.mentions if (m.score or 0) >= self.threshold)
         doubts = sorted((mention.start, self._doubt(mention.score or 0)) for mention in everything.mentions)
         spans = passage_spans(suggested)
         for (start, end), passage in zip(spans, cut(suggested, spans), strict=True):
@@ -92,10 +91,10 @@ class NameSuggester:
         linked = linker.link(replace(document, mentions=whole, relations=()))
         return replace(linked, mentions=tuple(mention for mention in linked.mentions if mention.links))
 
-    def passages(self, document: Document) -> Iterator[tuple[float, Document]]:
-        suggested = self.suggest(document)
-        for passage in cut(suggested, passage_spans(suggested)):
-            yield len({mention.links for mention in passage.mentions}), passage
+    def passages(self, documents: Iterable[Document]) -> Iterator[tuple[float, Document]]:
+        for suggested in map(self.suggest, documents):
+            for passage in cut(suggested, passage_spans(suggested)):
+                yield len({mention.links for mention in passage.mentions}), passage
 
     def _may_be_a_name(self, text: str, start: int, end: int) -> bool:
         name = text[start:end]
@@ -127,14 +126,13 @@ def select_passages(
 
     def fresh() -> Iterator[tuple[float, Document]]:
         nonlocal total, repeated
-        for document in documents:
-            for worth, passage in suggester.passages(document):
-                total += 1
-                if hash(passage.text) in seen:
-                    repeated += 1
-                else:
-                    seen.add(hash(passage.text))
-                    yield worth, passage
+        for worth, passage in suggester.passages(documents):
+            total += 1
+            if hash(passage.text) in seen:
+                repeated += 1
+            else:
+                seen.add(hash(passage.text))
+                yield worth, passage
 
     if limit is None:
         best = sorted(fresh(), key=lambda pair: -pair[0])

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from kbner.corpus.batches import Batch, Piece, batches_of
 from kbner.corpus.inputs import Inputs, repeated_id
@@ -16,6 +17,9 @@ from kbner.pipeline.extraction.job import Job
 from kbner.pipeline.extraction.shards import Shards
 from kbner.pipeline.workers.errands import Crashed
 from kbner.pipeline.workers.pool import Workers
+
+if TYPE_CHECKING:
+    from kbner.pipeline.model import Model
 
 # Enough that one slow batch does not leave the other workers idle, and few enough that memory stays flat.
 _BATCHES_PER_WORKER = 4
@@ -36,6 +40,10 @@ class Extraction:
             self._workers.submit(partial(describe, self._job, self._run, False)) for _ in range(self._workers.size - 1)
         ]
         return first()
+
+    def model_here(self) -> "Model":
+        """Return the model in this process. With no workers, it is the one that does the work."""
+        return extractor_for(self._job, self._run).model
 
     def results(self, inputs: Inputs, share: Share, shards: Shards | None) -> Iterator[Found]:
         """Yield what was found in each document. `inputs` is told of those that were skipped."""

@@ -1,11 +1,11 @@
 """What an extraction is asked to do, and the step that does it."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 from kbner import __version__
 from kbner.defaults import DEFAULT_THRESHOLD
@@ -32,6 +32,12 @@ class Job:
     keep_mentions: bool = False
     device: str = "auto"
     precision: str = "auto"
+
+    @classmethod
+    def of(cls, model: Path, db: Path | None, link: Mapping[str, Sequence[str]], **settings: Any) -> Self:
+        """Take a command's options."""
+        links = tuple((label, tuple(kinds)) for label, kinds in link.items())
+        return cls(str(model), str(db) if db else None, links, **settings)
 
 
 def build_step(job: Job) -> tuple["Model", Step]:

@@ -2,22 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from kbner.corpus.jsonl import to_line
-from kbner.document import Document
 from kbner.errors import UsageError
 from kbner.keys import digest
-from kbner.pipeline.extraction.batch_work import Found
-from kbner.pipeline.extraction.job import Job, job_key
 from kbner.pipeline.extraction.shards import Shards
 from kbner.progress import log
-
-if TYPE_CHECKING:
-    from kbner.pipeline.model import Model
 
 
 @contextmanager
@@ -57,19 +49,3 @@ class Journal:
 
     def shards(self, job: str, devices: list[str]) -> Shards | None:
         return Shards(self.folder, digest(job, devices)) if self.folder else None
-
-    def extractor(self, model: "Model", model_folder: Path, threshold: float) -> Callable[[Document], Document]:
-        """Return a function that extracts, or reuses what the same model and settings found in the same document."""
-        devices = [str(encoder.device) for encoder in model.encoders]
-        shards = self.shards(job_key(Job(str(model_folder), threshold=threshold), model), devices)
-
-        def extract(document: Document) -> Document:
-            key = digest(to_line(document))
-            if shards and shards.is_whole(key):
-                return shards.read(key, whole=True)[0].document()
-            result = model.extract(document, threshold=threshold)
-            if shards:
-                shards.write(key, [Found.of(model_folder, result)], whole=True)
-            return result
-
-        return extract

@@ -5,21 +5,26 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from kbner.corpus.batches import listing_key
 from kbner.corpus.inputs import Inputs
 from kbner.corpus.shard_index import Share
+from kbner.document import Document
 from kbner.errors import UsageError
+from kbner.files import text_output
 from kbner.pipeline.extraction.batch_work import Description, Found
 from kbner.pipeline.extraction.dispatch import Extraction
 from kbner.pipeline.extraction.job import Job
 from kbner.pipeline.extraction.journal import journal_for
 from kbner.pipeline.extraction.shards import ShardFolder, Shards
-from kbner.pipeline.outputs import document_writer, format_for, text_output, write_each
-from kbner.pipeline.workers.pool import Workers
+from kbner.pipeline.outputs import document_writer, format_for, write_each
+from kbner.pipeline.workers.pool import Workers, open_workers
 from kbner.progress import log, track
 from kbner.report.roles import Roles, load_roles
+
+if TYPE_CHECKING:
+    from kbner.pipeline.model import Model
 
 SHARDS = "shards"
 
@@ -73,6 +78,17 @@ def extract(job: Job, inputs: Inputs, destination: Destination, workers: Workers
     if shards and shards.reused:
         log.info("%s documents were taken from an earlier run.", f"{shards.reused:,}")
     log.info("%s", summary)
+
+
+@contextmanager
+def resumable_results(job: Job, inputs: Inputs, out: Path | None) -> Iterator[tuple["Model", Iterator[Document]]]:
+    """Yield the model and its results, for a caller that makes `out` from them in this process."""
+    with open_workers() as workers:
+        extraction = Extraction(job, workers)
+        model = extraction.describe(with_key=out is not None)
+        with journal_for(out) as journal:
+            results = extraction.results(inputs, Share(), journal.shards(model.key, model.devices))
+            yield extraction.model_here(), map(Found.document, track(results, "Extracting", inputs.count))
 
 
 @contextmanager

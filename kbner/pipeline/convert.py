@@ -4,29 +4,21 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from kbner.corpus.inputs import Inputs
-from kbner.corpus.writers import TASK_FORMATS, open_writer
+from kbner.corpus.writers import TASK_FORMATS
 from kbner.document import Document
-from kbner.errors import KbnerError
+from kbner.pipeline.outputs import document_writer, write_each
 from kbner.progress import track
+from kbner.report.roles import Roles
 
 
-def convert(inputs: Inputs, format: str, out: Path | None) -> int:
+def convert(inputs: Inputs, format: str, out: Path | None, roles: Roles | None = None) -> int:
     """Return how many documents were written. `inputs` counts those that were not."""
     documents: Iterable[Document] = track(inputs, "Converting", inputs.count)
-    written, gold = 0, False
+    gold = False
     if format in TASK_FORMATS:
         # Papers and a model's output must reach annotators as work to do, so all is read before any is called done.
         documents = list(documents)
         scores = [mention.score for document in documents for mention in document.mentions]
         gold = inputs.all_reviewed and set(scores) == {None}
-    with open_writer(format, out, gold=gold) as write:
-        for document in documents:
-            try:
-                write(document)
-            except KbnerError as error:
-                inputs.skip(error)
-            else:
-                written += 1
-        if inputs.failures and not written:
-            raise KbnerError("No document could be read, so nothing was written. Mend the faults named above.")
-    return written
+    with document_writer(format, out, roles=roles, gold=gold, count=inputs.count) as write:
+        return sum(1 for _ in write_each(documents, write, inputs))
