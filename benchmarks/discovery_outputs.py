@@ -17,7 +17,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from kbner.commands.extract import FORMATS
+from kbner.commands.options import FORMATS
 from kbner.corpus.annotated import read_annotated
 from kbner.kb.link_kinds import learn_link_kinds
 from kbner.kb.linker import Linker

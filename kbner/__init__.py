@@ -22,7 +22,9 @@ _HOMES = {
     "extend_vocab": "pipeline.extend",
     "few_shot": "pipeline.few_shot",
     "load": "pipeline.model_folder",
+    "load_zones": "pipeline.zones.model",
     "train": "pipeline.train",
+    "train_zones": "pipeline.zones.train",
 }
 __all__ = [
     "Document",
@@ -40,7 +42,9 @@ __all__ = [
     "extend_vocab",
     "few_shot",
     "load",
+    "load_zones",
     "train",
+    "train_zones",
 ]
 
 if TYPE_CHECKING:
@@ -58,6 +62,8 @@ if TYPE_CHECKING:
     from kbner.pipeline.model import Model
     from kbner.pipeline.model_folder import load
     from kbner.pipeline.train import train
+    from kbner.pipeline.zones.model import load_zones
+    from kbner.pipeline.zones.train import train_zones
 
 
 def __getattr__(name: str) -> Any:

@@ -6,6 +6,9 @@ from typing import Self
 
 Span = tuple[int, int]
 
+# Holds the zones of a mention's sentence, with commas between.
+ZONE_ATTRIBUTE = "zone"
+
 
 @dataclass(frozen=True, slots=True)
 class Link:

@@ -22,3 +22,10 @@ def first_line(error: BaseException) -> str:
 def missing_extra(extra: str) -> KbnerError:
     """Return the error for a feature whose libraries are not installed."""
     return KbnerError(f"This needs kbner's {extra} extra. In kbner's folder, run: pip install '.[{extra}]'")
+
+
+def fail_if_skipped(documents: int) -> None:
+    """Call it before an output is finished, too, if that is empty: it would only stand in the way of the next try."""
+    if documents:
+        verb = "was" if documents == 1 else "were"
+        raise KbnerError(f"{documents:,} of the documents {verb} skipped, as named above.")

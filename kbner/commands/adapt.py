@@ -9,20 +9,20 @@ import click
 from kbner.commands import options
 from kbner.commands.printing import print_json
 from kbner.defaults import DEFAULT_ADAPTATION_TOKENS
-from kbner.errors import KbnerError
+from kbner.errors import fail_if_skipped
 
 
 @click.command("adapt")
 @click.argument("texts", metavar="TEXT...", nargs=-1)
-@options.encoder_option
+@options.encoder_option()
 @options.db_option
 @options.no_kb_option
 @options.out_folder_option
 @click.option("--tokens", default=DEFAULT_ADAPTATION_TOKENS, show_default=True, help="How many tokens to train on.")
 @click.option("--learning-rate", type=float, help="[default: from the width of the encoder]")
-@click.option("--seed", default=0, show_default=True)
+@options.seed_option
 @options.device_option
-@options.precision_option
+@options.precision_option()
 @options.json_option
 def command(texts: tuple[str, ...], db: Path, no_kb: bool, out: Path, as_json: bool, **settings: Any) -> None:
     """Teach an encoder your field's language, with no labels.
@@ -44,5 +44,4 @@ def command(texts: tuple[str, ...], db: Path, no_kb: bool, out: Path, as_json: b
         )
         click.echo(f"Loss on held-out text: {report.loss_before:.2f} before, {report.loss_after:.2f} after.")
         click.echo(f"Next: kbner train CORPUS --encoder {out} --out model")
-    if report.skipped:
-        raise KbnerError(f"{report.skipped} inputs were skipped, as named above.")
+    fail_if_skipped(report.skipped)

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kbner.commands import extract
-from kbner.commands.options import device_option, json_option, precision_option
+from kbner.commands import options
 from kbner.commands.printing import print_json, print_table
-from kbner.errors import KbnerError
+from kbner.errors import KbnerError, fail_if_skipped
 from kbner.progress import track
 
 if TYPE_CHECKING:
@@ -17,19 +16,19 @@ if TYPE_CHECKING:
 
 
 @click.command("check")
-@extract.model_argument
-@extract.inputs_argument
-@extract.newer_db_option
+@options.model_argument
+@options.inputs_argument
+@options.newer_db_option
 @click.option(
     "--reference",
     multiple=True,
     metavar="INPUT",
     help="Compare with these papers, not with the figures recorded at training. Repeat it.",
 )
-@extract.sections_option
-@device_option
-@precision_option
-@json_option
+@options.sections_option()
+@options.device_option
+@options.precision_option()
+@options.json_option
 def command(
     model: Path,
     inputs: tuple[str, ...],
@@ -64,8 +63,8 @@ def command(
             f"Retraining is due: the {fallen} fell. Harvest, correct the passages of `kbner prelabel --model`, "
             "and train again."
         )
-    extract.fail_if_skipped(earlier)
-    extract.fail_if_skipped(documents)
+    fail_if_skipped(earlier.failures)
+    fail_if_skipped(documents.failures)
 
 
 def _print(result: "Check") -> None:

@@ -7,7 +7,6 @@ import click
 
 from kbner.commands import options
 from kbner.commands.printing import print_json, print_table
-from kbner.commands.spreading import spreading_options
 
 
 def _numbers(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
@@ -19,25 +18,27 @@ def _numbers(_context: click.Context, _option: click.Parameter, text: str | None
 
 @click.command("compare")
 @click.argument("corpus")
-@options.encoder_option
+@options.encoder_option()
 @options.db_option
 @options.no_kb_option
 @options.out_folder_option
 @click.option("--arms", metavar="FILE", help="A TOML file of arms, instead of the default five.")
 @click.option("--only", multiple=True, metavar="ARM", help="Run just this arm. Repeat it; the first is the baseline.")
 @click.option("--test", metavar="CORPUS", help="A fixed test set, instead of cross-validation.")
-@click.option("--splits", metavar="FILE", help="Which documents are train, dev and test.")
+@options.splits_option()
 @click.option("--paper-protocol", is_flag=True, help="The BioToFlow paper's: five splits, five seeds, its settings.")
 @click.option("--folds", type=int, help="Folds of cross-validation by document.  [default: 4]")
 @click.option("--seeds", callback=_numbers, metavar="N,N", help="[default: 1,2, or 1 to 5 with a fixed test set]")
-@options.labels_option
+@options.labels_option()
 @click.option("--curve", callback=_numbers, metavar="N,N", help="Also train on these numbers of documents.")
 @click.option("--dry-run", is_flag=True, help="State the expected time, and stop.")
 @options.device_option
-@options.precision_option
-@spreading_options
+@options.precision_option()
+@options.spreading_options
 @options.json_option
-def command(corpus: str, db: Path, no_kb: bool, out: Path, as_json: bool, **settings: Any) -> None:
+def command(
+    corpus: str, db: Path, no_kb: bool, out: Path, labels: tuple[str, ...], as_json: bool, **settings: Any
+) -> None:
     """Show whether the knowledge helped.
 
     By default it trains {base, extended vocabulary} x {frozen, fine-tuned} and the recommended recipe, and gives each
@@ -49,7 +50,7 @@ def command(corpus: str, db: Path, no_kb: bool, out: Path, as_json: bool, **sett
     from kbner.report.comparison import REPORT_FILE, as_record
     from kbner.report.comparison_tables import tables
 
-    comparison = compare(corpus, out, db=chosen_db, **settings)
+    comparison = compare(corpus, out, db=chosen_db, labels=labels or None, **settings)
     if comparison is None:
         return
     if as_json:

@@ -4,26 +4,21 @@ from pathlib import Path
 
 import click
 
-from kbner.commands.extract import FORMATS, roles_option
-from kbner.errors import KbnerError
+from kbner.commands import options
+from kbner.errors import fail_if_skipped
 from kbner.progress import log
 
 
 @click.command("convert")
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice((*FORMATS, "text"), case_sensitive=False),
-    help="[default: by the ending of --out, else jsonl]",
-)
+@options.inputs_argument
+@options.format_option(*options.FORMATS, "text")
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
     help="A new file; a new folder for brat and text, or for conda with many papers.  [default: standard output]",
 )
-@click.option("--sections", type=click.Choice(["methods"]), help="Keep only the title and these sections of papers.")
-@roles_option
+@options.sections_option(help="Keep only the title and these sections of papers.")
+@options.roles_option
 def command(
     inputs: tuple[str, ...], output_format: str | None, out: Path | None, sections: str | None, roles: Path | None
 ) -> None:
@@ -42,7 +37,4 @@ def command(
     documents = Inputs(inputs, sections, annotated=True)
     written = convert(documents, chosen, out, load_roles(roles))
     log.info("Wrote %s documents.", f"{written:,}")
-    if documents.failures:
-        raise KbnerError(
-            f"{documents.failures} of {written + documents.failures} documents were skipped, as named above."
-        )
+    fail_if_skipped(documents.failures)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import click
 
+from kbner.commands import options
 from kbner.commands.printing import print_table
 from kbner.defaults import SMALL_ENCODER
 from kbner.files import require_empty_folder
-
 
 _NEXT_STEPS = """
 That was a toy: about a hundred names and twelve short, model-labelled texts. Its scores say nothing about real papers.
@@ -26,7 +26,7 @@ And to see what the knowledge adds: kbner compare biotoflow --out comparison"""
 
 
 @click.command("demo")
-@click.option("--encoder", default=SMALL_ENCODER, show_default=True, help="A Hugging Face model name, or a folder.")
+@options.encoder_option(default=SMALL_ENCODER)
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Keep the files in this new folder.")
 @click.pass_context
 def command(context: click.Context, encoder: str, out: Path | None) -> None:

@@ -7,9 +7,8 @@ from typing import Any
 
 import click
 
-from kbner.commands import extract
-from kbner.commands.options import device_option, precision_option
-from kbner.errors import UsageError
+from kbner.commands import options
+from kbner.errors import UsageError, fail_if_skipped
 from kbner.files import text_output
 from kbner.progress import log
 
@@ -18,17 +17,17 @@ DISCOVERY_THRESHOLD = 0.1
 
 
 @click.command("discover")
-@extract.model_argument
-@extract.inputs_argument
-@extract.newer_db_option
+@options.model_argument
+@options.inputs_argument
+@options.newer_db_option
 @click.option("--out", type=click.Path(path_type=Path), help="A new CSV file.  [default: standard output]")
-@extract.sections_option
+@options.sections_option()
 @click.option("--min-papers", type=click.IntRange(1), default=1, help="List only names in this many papers or more.")
 @click.option("--doubtful", is_flag=True, help="Also list names that an entry has but that could not be linked to it.")
-@extract.threshold_option(default=DISCOVERY_THRESHOLD)
-@extract.link_option
-@device_option
-@precision_option
+@options.threshold_option(default=DISCOVERY_THRESHOLD)
+@options.link_option
+@options.device_option
+@options.precision_option()
 @click.option("--json", "as_json", is_flag=True, help="Write JSON instead of the sheet.")
 def command(
     inputs: tuple[str, ...], out: Path | None, min_papers: int, doubtful: bool, as_json: bool, **settings: Any
@@ -56,7 +55,7 @@ def command(
             )
         result = discover(results, loaded.snapshot, loaded.link_kinds, least_papers=min_papers, with_doubtful=doubtful)
         if not result.found:
-            extract.fail_if_skipped(documents)
+            fail_if_skipped(documents.failures)
         if as_json:
             file.write(json.dumps(list(map(asdict, result.found)), indent=2, ensure_ascii=False) + "\n")
         else:
@@ -66,4 +65,4 @@ def command(
         log.info("%s more are an entry's name but could not be linked to it. --doubtful lists them.", result.doubtful)
     if result.found and not as_json:
         log.info("Write yes under accept for the real ones, then run: kbner kb import %s", out or "SHEET.csv")
-    extract.fail_if_skipped(documents)
+    fail_if_skipped(documents.failures)

@@ -6,26 +6,25 @@ from typing import Any
 import click
 
 from kbner.commands import options
-from kbner.commands.extract import model_argument
 from kbner.commands.printing import print_json, print_scores
 from kbner.defaults import DEFAULT_DISTILLATION_MINUTES, SMALL_ENCODER, SMALL_ENCODER_LAYERS
-from kbner.errors import KbnerError
+from kbner.errors import fail_if_skipped
 
 
 @click.command("distil")
-@model_argument
+@options.model_argument
 @click.argument("texts", metavar="TEXT...", nargs=-1, required=True)
 @options.out_folder_option
 @click.option("--minutes", default=DEFAULT_DISTILLATION_MINUTES, show_default=True, help="For the whole job.")
-@click.option("--encoder", default=SMALL_ENCODER, show_default=True, help="The student's: a name or a folder.")
+@options.encoder_option(default=SMALL_ENCODER, help="The student's: a name or a folder.")
 @click.option(
     "--layers",
     type=click.IntRange(1),
     help=f"Keep only the lowest layers.  [default: {SMALL_ENCODER_LAYERS} of the default encoder, all of another]",
 )
-@click.option("--seed", default=0, show_default=True)
+@options.seed_option
 @options.device_option
-@options.precision_option
+@options.precision_option()
 @options.json_option
 def command(model: Path, texts: tuple[str, ...], out: Path, as_json: bool, **settings: Any) -> None:
     """Train a small, quick model to do what MODEL does, on unlabelled papers.
@@ -41,5 +40,4 @@ def command(model: Path, texts: tuple[str, ...], out: Path, as_json: bool, **set
         click.echo(f"On {card['scores']['teacher']['on']}:")
         print_scores(card["scores"]["teacher"])
         click.echo(f"Saved the student in {out}. Next: kbner export {out} --out fast-model")
-    if skipped := card["settings"]["skipped_inputs"]:
-        raise KbnerError(f"{skipped:,} of the documents were skipped, as named above.")
+    fail_if_skipped(card["settings"]["skipped_inputs"])

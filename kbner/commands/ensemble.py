@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from kbner.commands.options import out_folder_option
+from kbner.commands import options
 
 
 @click.command("ensemble")
 @click.argument("models", metavar="MODEL...", nargs=-1, required=True)
 @click.option("--db", type=click.Path(path_type=Path), help="The knowledge base to keep, if the models' own differ.")
-@out_folder_option
+@options.out_folder_option
 def command(models: tuple[str, ...], db: Path | None, out: Path) -> None:
     """Join models into one that takes their soft vote.
 

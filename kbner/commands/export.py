@@ -6,12 +6,11 @@ from pathlib import Path
 import click
 
 from kbner.commands import options
-from kbner.commands.extract import model_argument
 from kbner.commands.printing import print_json
 
 
 @click.command("export")
-@model_argument
+@options.model_argument
 @options.out_folder_option
 @click.option(
     "--check",
@@ -19,13 +18,7 @@ from kbner.commands.printing import print_json
     metavar="INPUT",
     help="Papers on which the export must find what the original does. Repeat it.  [default: the demo's text]",
 )
-@click.option(
-    "--precision",
-    type=click.Choice(["auto", "fp32"]),
-    default="auto",
-    show_default=True,
-    help="auto takes int8 if that keeps the findings.",
-)
+@options.precision_option(help="auto takes int8 if that keeps the findings.")
 @options.json_option
 def command(model: Path, out: Path, check: tuple[str, ...], precision: str, as_json: bool) -> None:
     """Write a model for ONNX Runtime: quicker on a CPU, and run without torch."""

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import click
 
-from kbner.commands.options import db_option, encoder_option, json_option, out_folder_option
+from kbner.commands import options
 from kbner.commands.printing import print_json, print_table
 
 
 @click.command("extend-vocab")
-@db_option
-@encoder_option
-@out_folder_option
-@json_option
+@options.db_option
+@options.encoder_option()
+@options.out_folder_option
+@options.json_option
 def command(db: Path, encoder: str, out: Path, as_json: bool) -> None:
     """Add the knowledge base's names to an encoder.
 

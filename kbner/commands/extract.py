@@ -1,87 +1,34 @@
-"""`kbner extract`, and the options of every command that reads papers with a model."""
+"""`kbner extract`."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from kbner.commands.options import device_option, precision_option
-from kbner.commands.spreading import spreading_options
-from kbner.defaults import DEFAULT_THRESHOLD
-from kbner.errors import KbnerError
-
-if TYPE_CHECKING:
-    from kbner.corpus.inputs import Inputs
-
-FORMATS = ("jsonl", "brat", "csv", "sqlite", "html", "conda", "prodigy", "label-studio", "conll")
-
-model_argument = click.argument("model", type=click.Path(path_type=Path))
-inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-newer_db_option = click.option(
-    "--db", type=click.Path(path_type=Path), help="Use this knowledge base instead of the model's snapshot."
-)
-sections_option = click.option(
-    "--sections", type=click.Choice(["methods"]), help="Read only the title and these sections of papers."
-)
-threshold_option = partial(
-    click.option,
-    "--threshold",
-    type=click.FloatRange(0, 1, min_open=True),
-    default=DEFAULT_THRESHOLD,
-    show_default=True,
-    help="The lowest score reported. Raise it for precision, lower it for recall.",
-)
-roles_option = click.option(
-    "--roles",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A TOML file that gives labels and relations their part on the workflow card.",
-)
-
-
-def _link_kinds(_context: click.Context, _option: click.Parameter, items: tuple[str, ...]) -> dict[str, list[str]]:
-    pairs = (item.partition("=") for item in items)
-    return {label.strip(): list(filter(None, map(str.strip, kinds.split(",")))) for label, _, kinds in pairs}
-
-
-link_option = click.option(
-    "--link",
-    multiple=True,
-    callback=_link_kinds,
-    metavar="LABEL[=KIND,...]",
-    help="Link these labels only, preferring these kinds of entry. Repeat it.  [default: as learnt in training]",
-)
-
-
-def fail_if_skipped(documents: "Inputs") -> None:
-    """Call it before an output is finished, too, if that is empty: it would only stand in the way of the next try."""
-    if documents.failures:
-        raise KbnerError(f"{documents.failures:,} of the documents were skipped, as named above.")
+from kbner.commands import options
+from kbner.errors import fail_if_skipped
 
 
 @click.command("extract")
-@model_argument
-@inputs_argument
-@newer_db_option
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice((*FORMATS, "shards"), case_sensitive=False),
-    help="[default: by the ending of --out, else jsonl]",
-)
+@options.model_argument
+@options.inputs_argument
+@options.newer_db_option
+@options.format_option(*options.FORMATS, "shards")
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
     help="A new file; a folder for brat and shards, or for conda with many papers.  [default: standard output]",
 )
-@sections_option
-@threshold_option()
+@options.sections_option()
+@options.threshold_option()
 @click.option("--keep-mentions", is_flag=True, help="Take the inputs' own mentions, and find only relations and links.")
-@link_option
-@roles_option
-@device_option
-@precision_option
-@spreading_options
+@click.option("--zones", metavar="MODEL", help="Record each mention's zones, by a model from `kbner zones train`.")
+@click.option("--keep-zones", callback=options.comma_list, metavar="A,B", help="Keep only the mentions in these zones.")
+@options.link_option
+@options.roles_option
+@options.device_option
+@options.precision_option()
+@options.spreading_options
 def command(
     inputs: tuple[str, ...],
     output_format: str | None,
@@ -108,4 +55,4 @@ def command(
     documents = Inputs(inputs, job.sections, annotated=job.keep_mentions)
     with open_workers(workers, scheduler) as pool:
         extract(job, documents, destination, pool)
-    fail_if_skipped(documents)
+    fail_if_skipped(documents.failures)

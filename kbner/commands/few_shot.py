@@ -21,9 +21,9 @@ from kbner.fewshot.settings import DEFAULT_SHOTS
 @click.option("--hints", is_flag=True, help="Tell the language model which words are known names.")
 @options.db_option
 @options.no_kb_option
-@click.option("--splits", metavar="FILE", help="Which documents are train, dev and test.")
+@options.splits_option()
 @options.device_option
-@options.precision_option
+@options.precision_option()
 def command(corpus: str, db: Path, no_kb: bool, out: Path, **settings: Any) -> None:
     """Make a model that asks a language model.
 

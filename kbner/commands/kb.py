@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from kbner.commands import options
 from kbner.commands.harvest import print_runs, to_minute
-from kbner.commands.options import db_option, json_option
 from kbner.commands.printing import print_json, print_table
 from kbner.errors import KbnerError, UsageError
 from kbner.files import text_output
@@ -39,9 +39,9 @@ def command() -> None:
 
 
 @command.command()
-@db_option
+@options.db_option
 @click.option("--max-age", metavar="AGE", help="Exit 1 if a source has had no good harvest for this long, as in 3d.")
-@json_option
+@options.json_option
 def stats(db: Path, max_age: str | None, as_json: bool) -> None:
     """Show what the knowledge base holds, and each source's age and last error."""
     from kbner.kb.history import parse_duration
@@ -62,9 +62,9 @@ def stats(db: Path, max_age: str | None, as_json: bool) -> None:
 
 @command.command()
 @click.argument("words", metavar="NAME", nargs=-1, required=True)
-@db_option
+@options.db_option
 @click.option("--limit", type=click.IntRange(1, 10_000), default=10, show_default=True, help="How many tools to show.")
-@json_option
+@options.json_option
 def search(words: tuple[str, ...], db: Path, limit: int, as_json: bool) -> None:
     """Find tools by exact name, then by near name, then by words of their description."""
     from kbner.kb.export import as_record
@@ -80,10 +80,10 @@ def search(words: tuple[str, ...], db: Path, limit: int, as_json: bool) -> None:
 
 
 @command.command()
-@db_option
+@options.db_option
 @_since_option
 @click.option("--source", help="Show only this source.")
-@json_option
+@options.json_option
 def changes(db: Path, since: str, source: str | None, as_json: bool) -> None:
     """Show what came, went and was renamed."""
     from kbner.kb.history import parse_moment
@@ -104,9 +104,9 @@ def changes(db: Path, since: str, source: str | None, as_json: bool) -> None:
 
 
 @command.command()
-@db_option
+@options.db_option
 @_since_option
-@json_option
+@options.json_option
 def runs(db: Path, since: str, as_json: bool) -> None:
     """List past harvests and imports, with their errors."""
     from kbner.kb.history import parse_moment
@@ -121,11 +121,11 @@ def runs(db: Path, since: str, as_json: bool) -> None:
 
 
 @command.command()
-@db_option
-@click.option("--format", "format_", type=click.Choice(_FORMATS), help="[default: by the ending of --out, else text]")
+@options.db_option
+@options.format_option(*_FORMATS)
 @click.option("--source", help="Export only this source.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A new file.  [default: standard output]")
-def export(db: Path, format_: str | None, source: str | None, out: Path | None) -> None:
+def export(db: Path, output_format: str | None, source: str | None, out: Path | None) -> None:
     """Print every name, one a line; or whole entries, in the other formats."""
     from kbner.kb.export import write_entries
 
@@ -133,18 +133,18 @@ def export(db: Path, format_: str | None, source: str | None, out: Path | None) 
         _check_source(kb, source)
         entries = kb.entries(source)
     ending = out.suffix.lower().removeprefix(".") if out else ""
-    format_ = format_ or (ending if ending in _FORMATS else "text")
+    output_format = output_format or (ending if ending in _FORMATS else "text")
     with text_output(out) as file:
-        write_entries(entries, file, format_)
+        write_entries(entries, file, output_format)
 
 
 @command.command("import")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@db_option
+@options.db_option
 @click.option("--source", default="imported", show_default=True, help="The name to keep these entries under.")
 @click.option("--column", help="The column or field that holds the names, if it is not called name.")
 @click.option("--sync", is_flag=True, help="Make the source match the file: retire the entries that it lacks.")
-@json_option
+@options.json_option
 def import_(file: Path, db: Path, source: str, column: str | None, sync: bool, as_json: bool) -> None:
     """Add your own names: text, CSV, TSV, JSON, JSONL, or spaCy or Prodigy patterns."""
     from kbner.kb.lists import read_list

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from kbner.commands import extract
-from kbner.commands.options import db_option, device_option, precision_option
-from kbner.errors import UsageError
+from kbner.commands import options
+from kbner.errors import UsageError, fail_if_skipped
 from kbner.progress import log, track
 
 if TYPE_CHECKING:
@@ -19,9 +18,9 @@ _DEFAULT_LABEL = "Tool"
 
 
 @click.command("prelabel")
-@extract.inputs_argument
+@options.inputs_argument
 @click.option("--model", type=click.Path(path_type=Path), help="Suggest with this model, not the knowledge base alone.")
-@db_option
+@options.db_option
 @click.option(
     "--format",
     "output_format",
@@ -46,10 +45,10 @@ _DEFAULT_LABEL = "Tool"
     metavar="[KIND=]LABEL",
     help=f"With no model: the label for entries of a kind, or for the rest. Repeat it.  [default: {_DEFAULT_LABEL}]",
 )
-@extract.sections_option
-@extract.threshold_option()
-@device_option
-@precision_option
+@options.sections_option()
+@options.threshold_option()
+@options.device_option
+@options.precision_option()
 def command(
     inputs: tuple[str, ...],
     model: Path | None,
@@ -76,7 +75,7 @@ def command(
     documents = Inputs(inputs, sections)
     done = Inputs(exclude)
     texts = {passage.text for passage in done}
-    extract.fail_if_skipped(done)
+    fail_if_skipped(done.failures)
     suggester: Suggester
     if model is None:
         suggester = _name_suggester(db, labels)
@@ -92,7 +91,7 @@ def command(
     with document_writer(output_format, out, labels=suggester.labels, relation_types=relation_types) as write:
         selection = select_passages(track(documents, "Labelling", documents.count), suggester, limit=limit, done=texts)
         if not selection.passages:
-            extract.fail_if_skipped(documents)
+            fail_if_skipped(documents.failures)
         width = len(str(len(selection.passages)))
         for rank, passage in enumerate(selection.passages, 1):
             # brat lists files by name, so there the name must carry the order.
@@ -101,7 +100,7 @@ def command(
     log.info("Wrote %d of %d passages, with %d suggestions.", len(selection.passages), selection.total, suggestions)
     if selection.repeated:
         log.info("%d passages were left out as repeats or as already annotated.", selection.repeated)
-    extract.fail_if_skipped(documents)
+    fail_if_skipped(documents.failures)
 
 
 def _name_suggester(db: Path, labels: tuple[str, ...]) -> "NameSuggester":

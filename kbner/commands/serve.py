@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from kbner.commands import extract
-from kbner.commands.options import device_option, precision_option
+from kbner.commands import options
 from kbner.errors import KbnerError, missing_extra
 from kbner.hosts import is_loopback
 from kbner.progress import log
@@ -17,16 +16,16 @@ _MOST_CONNECTIONS = 64
 
 
 @click.command("serve")
-@extract.model_argument
-@extract.newer_db_option
+@options.model_argument
+@options.newer_db_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="Also answer under this host name. Repeat it.")
-@extract.threshold_option()
-@extract.link_option
-@extract.roles_option
-@device_option
-@precision_option
+@options.threshold_option()
+@options.link_option
+@options.roles_option
+@options.device_option
+@options.precision_option()
 def command(
     model: Path,
     db: Path | None,

@@ -7,18 +7,17 @@ import click
 
 from kbner.commands import options
 from kbner.commands.printing import print_json, print_scores
-from kbner.errors import UsageError
 
 
 @click.command("train")
 @click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True)
-@options.encoder_option
+@options.encoder_option()
 @options.db_option
 @options.no_kb_option
-@click.option("--finetune/--no-finetune", default=False, help="Train the encoder too.  [default: --no-finetune]")
-@click.option("--dev", metavar="CORPUS", help="Documents for dev scores; never trained on.")
-@click.option("--splits", metavar="FILE", help="Which documents of the first corpus are train, dev and test.")
-@click.option("--seed", type=int, help="[default: 0]")
+@options.finetune_option
+@options.dev_option
+@options.splits_option(help="Which documents of the first corpus are train, dev and test.")
+@options.seed_option
 @options.out_folder_option
 @click.option(
     "--match-features/--no-match-features",
@@ -46,7 +45,7 @@ from kbner.errors import UsageError
     help="How to learn relations, if the corpus has any.  [default: pairs]",
 )
 @click.option("--relation-epochs", type=int, help="[default: from the size of the corpus]")
-@click.option("--epochs", type=int, help="[default: from the size of the corpus]")
+@options.epochs_option
 @click.option("--learning-rate", type=float, help="The head's.  [default: 0.003]")
 @click.option("--encoder-learning-rate", type=float, help="[default: from the width of the encoder]")
 @click.option("--dropout", type=float, help="The head's.  [default: from the size of the corpus]")
@@ -63,7 +62,7 @@ from kbner.errors import UsageError
     "--holdout", type=float, help="With no dev set, the share of documents that gives dev scores.  [default: 0.15]"
 )
 @options.device_option
-@options.precision_option
+@options.precision_option()
 @options.json_option
 def command(
     corpora: tuple[str, ...], db: Path, no_kb: bool, out: Path, maps: tuple[str, ...], as_json: bool, **settings: Any
@@ -74,7 +73,7 @@ def command(
     DOI. After an interruption, the same command resumes.
     """
     chosen_db = options.optional_db(db, no_kb)
-    label_maps = dict(_label_map(item, corpora) for item in maps)
+    label_maps = options.label_maps(maps, corpora)
 
     from kbner.pipeline.train import train
 
@@ -87,10 +86,3 @@ def command(
         click.echo(f"On {scores['on']}:")
         print_scores(scores)
     click.echo(f"Saved the model in {out}. Next: kbner extract {out} paper.txt")
-
-
-def _label_map(item: str, corpora: tuple[str, ...]) -> tuple[str, str]:
-    corpus, _, label_map = item.rpartition("=")
-    if not corpus and len(corpora) > 1:
-        raise UsageError(f"Say which corpus the label map is for: --label-map {corpora[-1]}={label_map}")
-    return corpus or corpora[0], label_map

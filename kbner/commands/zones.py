@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from kbner.commands import options
-from kbner.commands.extract import fail_if_skipped, inputs_argument, model_argument
 from kbner.commands.printing import print_json, print_zone_scores
-from kbner.commands.train import _label_map
+from kbner.errors import fail_if_skipped
 from kbner.progress import log, track
 
 _task_option = click.option(
@@ -23,10 +22,10 @@ def command() -> None:
 
 @command.command("train")
 @click.argument("corpora", metavar="CORPUS...", nargs=-1, required=True)
-@options.encoder_option
+@options.encoder_option()
 @options.out_folder_option
-@click.option("--dev", metavar="CORPUS", help="Documents for dev scores; never trained on.")
-@click.option("--labels", metavar="A,B", help="Learn only these zones.  [default: all; of MuLMS, the 13 published]")
+@options.dev_option
+@options.labels_option(help="Learn only these zones.  [default: all; of MuLMS, the 13 published]")
 @click.option(
     "--oversample", type=float, metavar="SHARE", help="Clone sentences of rare zones, by ML-ROS.  [default: 0]"
 )
@@ -41,27 +40,24 @@ def command() -> None:
     help="Rename a corpus's zones by a TOML file, or by `sections` for those that headings give.",
 )
 @click.option("--context/--no-context", default=True, help="Use neighbours, position and headings.  [default: on]")
-@click.option("--finetune/--no-finetune", default=False, help="Train the encoder too.  [default: --no-finetune]")
-@click.option("--epochs", type=int, help="[default: from the size of the corpus]")
-@click.option("--seed", type=int, help="[default: 0]")
+@options.finetune_option
+@options.epochs_option
+@options.seed_option
 @options.device_option
-@options.precision_option
+@options.precision_option()
 @options.json_option
-def train(
-    corpora: tuple[str, ...], out: Path, labels: str | None, maps: tuple[str, ...], as_json: bool, **settings: Any
-) -> None:
+def train(corpora: tuple[str, ...], out: Path, maps: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Train a model that gives each sentence one or more zones.
 
     A CORPUS is a file or folder of UIMA XMI or JSONL, or of papers, whose headings then give the zones. After an
     interruption, the same command resumes.
     """
-    label_maps = dict(_label_map(item, corpora) for item in maps)
-    zones = [zone for zone in map(str.strip, (labels or "").split(",")) if zone]
+    label_maps = options.label_maps(maps, corpora)
 
     from kbner.pipeline.zones.train import train_zones
 
     given = {name: value for name, value in settings.items() if value is not None}
-    model = train_zones(corpora, out, label_maps=label_maps, labels=zones, **given)
+    model = train_zones(corpora, out, label_maps=label_maps, **given)
     if as_json:
         print_json(model.card)
         return
@@ -72,18 +68,13 @@ def train(
 
 
 @command.command("predict")
-@model_argument
-@inputs_argument
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["jsonl", "csv"], case_sensitive=False),
-    help="A document a line, or a sentence a row.  [default: by the ending of --out, else jsonl]",
-)
+@options.model_argument
+@options.inputs_argument
+@options.format_option("jsonl", "csv", help="A document a line, or a sentence a row.")
 @click.option("--out", type=click.Path(path_type=Path), help="A new file.  [default: standard output]")
 @_task_option
 @options.device_option
-@options.precision_option
+@options.precision_option()
 def predict(model: Path, inputs: tuple[str, ...], output_format: str | None, out: Path | None, **choices: str) -> None:
     """Give the sentences of papers their zones.
 
@@ -101,18 +92,18 @@ def predict(model: Path, inputs: tuple[str, ...], output_format: str | None, out
             write(result)
             done, sentences = done + 1, sentences + len(result.sentences)
         if not done:
-            fail_if_skipped(documents)
+            fail_if_skipped(documents.failures)
     log.info("Gave zones to %s sentences in %s documents.", f"{sentences:,}", f"{done:,}")
-    fail_if_skipped(documents)
+    fail_if_skipped(documents.failures)
 
 
 @command.command("evaluate")
-@model_argument
+@options.model_argument
 @click.argument("gold", type=click.Path(path_type=Path))
 @click.option("--label-map", metavar="MAP", help="Rename the gold zones by a TOML file, or by `sections`.")
 @_task_option
 @options.device_option
-@options.precision_option
+@options.precision_option()
 @options.json_option
 def evaluate(model: Path, gold: Path, label_map: str | None, as_json: bool, **choices: str) -> None:
     """Score a zone model on a corpus's own sentences.

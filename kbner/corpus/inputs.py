@@ -29,7 +29,7 @@ _COLLECTION_SUFFIXES = (*readers.JSON_SUFFIXES, *readers.CONLL_SUFFIXES, *reader
 _SUFFIXES = (*readers.TEXT_SUFFIXES, *readers.MARKDOWN_SUFFIXES, ".pdf", *readers.XML_SUFFIXES, *_COLLECTION_SUFFIXES)
 # A pipe has no suffix, and a record or a paper's markup must not be mined as prose.
 _SIGNATURES = {b'{"': ".jsonl", b"<?xml": ".xml", b"<!DOCTYPE article": ".xml", b"%PDF-": ".pdf"}
-_COMPANIONS = (".ann", ".conf", CONFIGURATION_SUFFIX)
+_COMPANIONS = (".ann", ".conf", CONFIGURATION_SUFFIX, "typesystem.xml")
 
 
 class Inputs:

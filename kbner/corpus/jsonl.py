@@ -7,6 +7,7 @@ from typing import Any
 
 from kbner.corpus import fields
 from kbner.corpus.fields import Record, field, identifier, objects
+from kbner.corpus.offsets import require_proportion
 from kbner.document import Document, Link, Mention, Relation, Section, Sentence
 
 
@@ -66,6 +67,7 @@ def from_record(record: Record, default_id: str, *, annotated: bool = True) -> D
     """Build the document that `to_record` described. A faulty record raises ValueError."""
     text = field(record, "text", str)
     mentions, relations = (objects(record, key) if annotated else [] for key in ("mentions", "relations"))
+    require_proportion(([fields.span(item)] for item in mentions), text)
     return Document(
         id=identifier(record, "id", default_id),
         text=text,
@@ -105,6 +107,8 @@ def _sentences(record: Record, text: str) -> tuple[Sentence, ...]:
 def _mention(item: Record, default_id: str, text: str) -> Mention:
     start, end = fields.span(item)
     attributes = field(item, "attributes", dict, {})
+    if attributes:
+        json.dumps(attributes, ensure_ascii=False).encode()  # raises for half of a surrogate pair
     return Mention(
         id=identifier(item, "id", default_id),
         label=fields.name(item, "label"),

@@ -1,15 +1,13 @@
 """Label maps: one corpus's labels in another's terms."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError
-from kbner.files import read_text
+from kbner.files import read_toml
 from kbner.progress import log
 
 SHIPPED = ("softcite", "somesci", "sections")
@@ -17,17 +15,15 @@ SHIPPED = ("softcite", "somesci", "sections")
 
 def read_label_map(source: str | Path) -> dict[str, str]:
     """Read a shipped map by its name, or a TOML file of `old = "New"` lines, where "" drops a label."""
-    if Path(source).is_file():
-        text = read_text(Path(source)).removeprefix("\ufeff")
-    elif str(source) in SHIPPED:
-        text = (files("kbner.corpus") / "label_maps" / f"{source}.toml").read_text(encoding="utf-8")
-    else:
-        raise UsageError(f"The label map {source} does not exist. Give a TOML file, or one of {', '.join(SHIPPED)}.")
+    path = Path(source)
+    if not path.is_file():
+        if str(source) not in SHIPPED:
+            raise UsageError(
+                f"The label map {source} does not exist. Give a TOML file, or one of {', '.join(SHIPPED)}."
+            )
+        path = Path(__file__).with_name("label_maps") / f"{source}.toml"
     advice = 'Write a line for each label, such as: software = "Tool"'
-    try:
-        mapping = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise KbnerError(f"{source} is not TOML ({error}). {advice}") from None
+    mapping = read_toml(path, advice)
     if not mapping or not all(isinstance(label, str) for label in mapping.values()):
         raise KbnerError(f"{source} is not a label map. {advice}")
     return {old: new.strip() for old, new in mapping.items()}
@@ -66,6 +62,4 @@ def _check(counts: Counter[str], mapping: Mapping[str, str], where: str) -> None
 
 
 def _relabel(document: Document, mapping: Mapping[str, str]) -> Document:
-    mentions = {m.id: replace(m, label=mapping[m.label]) for m in document.mentions if mapping[m.label]}
-    relations = tuple(r for r in document.relations if r.head in mentions and r.tail in mentions)
-    return replace(document, mentions=tuple(mentions.values()), relations=relations)
+    return document.with_only(replace(m, label=mapping[m.label]) for m in document.mentions if mapping[m.label])

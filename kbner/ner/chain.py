@@ -33,7 +33,8 @@ def tag_probabilities(scores: Scores, *, open_start: bool = False, open_end: boo
     last *= before
     inside *= before * after
     joint /= joint.sum(0)
-    return np.moveaxis(joint.astype(np.float32), 0, -1)
+    chances: Scores = np.moveaxis(joint.astype(np.float32), 0, -1)
+    return chances
 
 
 def _odds(matrices: Sequence[NDArray[np.float64]], first: float) -> NDArray[np.float64]:

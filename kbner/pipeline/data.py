@@ -71,6 +71,15 @@ def combine(main: Sequence[Corpus], extra: Sequence[Corpus], dev: Documents, tes
     return data
 
 
+def maps_by_path(label_maps: Mapping[str, PathArgument], corpora: Iterable[PathArgument | None]) -> dict[Path, str]:
+    maps = {Path(source): fspath(label_map) for source, label_map in label_maps.items()}
+    if unknown := maps.keys() - {Path(corpus) for corpus in corpora if corpus}:
+        raise UsageError(
+            f"A label map is given for {min(unknown)}, which is not one of the corpora. Write it the same way."
+        )
+    return maps
+
+
 def read_training_data(
     sources: Sequence[PathArgument],
     *,
@@ -81,11 +90,7 @@ def read_training_data(
 ) -> TrainingData:
     """Read corpora. Those after the first are extra if they have a label map, or if `transfer` needs extra ones."""
     paths = [Path(source) for source in sources]
-    maps = {Path(source): fspath(label_map) for source, label_map in label_maps.items()}
-    if unknown := maps.keys() - {*paths, *([Path(dev)] if dev else [])}:
-        raise UsageError(
-            f"A label map is given for {min(unknown)}, which is not one of the corpora. Write it the same way."
-        )
+    maps = maps_by_path(label_maps, [*paths, dev])
     if not paths:
         raise UsageError("No corpus is given. Name a brat folder or a JSONL file.")
     # Single brat files, as a shell pattern lists them, are one corpus: no one of them uses every label.

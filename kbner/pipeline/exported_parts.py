@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from kbner.encoding.exported import ExportedEncoder, ExportedNetwork
 from kbner.encoding.windows import Windower
 from kbner.errors import first_line
-from kbner.pipeline.manifest import Record
+from kbner.pipeline.folders import Record
 
 TOKENIZER_FILE = "tokenizer.json"
 

@@ -1,13 +1,11 @@
 """A model that asks a language model: making its folder, and loading it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from os import fspath
 from pathlib import Path
-from typing import Any
 
-from kbner import __version__
 from kbner.corpus.dataset import load_corpus
 from kbner.corpus.jsonl import from_record, to_record
 from kbner.defaults import DEFAULT_THRESHOLD
@@ -18,13 +16,14 @@ from kbner.fewshot.definitions import check_definitions, read_definitions
 from kbner.fewshot.examples import annotated_passages
 from kbner.fewshot.finder import Finder, open_language_model
 from kbner.fewshot.settings import DEFAULT_SHOTS, FewShotSettings
-from kbner.files import new_folder, require_empty_folder, write_json
+from kbner.files import new_folder, require_empty_folder
 from kbner.kb.link_kinds import learn_link_kinds
 from kbner.kb.snapshot import Snapshot
 from kbner.ner.habits import Habits
-from kbner.pipeline.manifest import FORMAT_VERSION, SNAPSHOT_FILE
+from kbner.pipeline.folders import MODEL_FOLDER, Record
+from kbner.pipeline.manifest import SNAPSHOT_FILE
 from kbner.pipeline.model import Model
-from kbner.pipeline.sources import MANIFEST, KnowledgeSource, PathArgument, display_name, snapshot_of
+from kbner.pipeline.sources import KnowledgeSource, PathArgument, display_name, snapshot_of
 from kbner.progress import log
 
 
@@ -85,19 +84,17 @@ def few_shot(
         if snapshot:
             snapshot.save(folder / SNAPSHOT_FILE)
         manifest = {
-            "format_version": FORMAT_VERSION,
-            "kbner_version": __version__,
             "few_shot": asdict(settings),
             "has_snapshot": snapshot is not None,
             "link_kinds": link_kinds,
             "card": card,
             "examples": [to_record(example) for example in examples],
         }
-        write_json(folder / MANIFEST, manifest)
+        MODEL_FOLDER.write_manifest(folder, manifest)
     return FewShotModel((), snapshot, Habits(), card, link_kinds, finder=finder)
 
 
-def read_few_shot(manifest: Mapping[str, Any], folder: Path, device: str, precision: str) -> FewShotModel:
+def read_few_shot(manifest: Record, folder: Path, device: str, precision: str) -> FewShotModel:
     settings = FewShotSettings(**manifest["few_shot"])
     examples = [from_record(record, "example") for record in manifest["examples"]]
     finder = Finder(settings, examples, open_language_model(settings, device, precision))

@@ -104,7 +104,7 @@ def _pair_graphs(name: str, head: PairHead) -> Iterator[Graph]:
 
 
 def _marker_graph(name: str, head: MarkerHead, encoder: Encoder) -> Graph:
-    inputs = [
+    inputs: list[Input] = [
         (torch.long, ("pairs", "tokens")),
         (torch.bool, ("pairs", "tokens")),
         (torch.long, ("pairs", 2)),

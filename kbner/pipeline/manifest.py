@@ -1,14 +1,11 @@
 """The files of a model folder that are the same for every back end: the manifest, the snapshot and the card."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
-from kbner import __version__
 from kbner.encoding.backend import Network, WordEncoder
-from kbner.files import write_json
 from kbner.injection.match_features import MatchScheme
 from kbner.kb.snapshot import Snapshot
 from kbner.ner.channels import Channels
@@ -16,15 +13,13 @@ from kbner.ner.habits import Habits
 from kbner.ner.tagger import Tagger
 from kbner.ner.word_features import WORD_FEATURE_COUNT
 from kbner.pipeline.card import render_card
+from kbner.pipeline.folders import MODEL_FOLDER, Record
 from kbner.pipeline.model import Model
 from kbner.pipeline.sources import ENCODER_FOLDER, MANIFEST
 from kbner.relations.relater import Relater
 from kbner.relations.schema import RelationSchema
 
-FORMAT_VERSION = 1
 SNAPSHOT_FILE = "names.zip"
-
-Record = Mapping[str, Any]
 
 
 class PartReader(Protocol):
@@ -49,8 +44,6 @@ def write_manifest(model: Model, folder: Path, shapes: Mapping[object, Record], 
     (folder / "README.md").write_text(render_card(model), encoding="utf-8")
     encoders = model.encoders
     manifest = {
-        "format_version": FORMAT_VERSION,
-        "kbner_version": __version__,
         "encoders": [{"window": encoder.windower.size, "layers": encoder.layers} for encoder in encoders],
         "taggers": [
             {
@@ -75,11 +68,7 @@ def write_manifest(model: Model, folder: Path, shapes: Mapping[object, Record], 
         "link_kinds": model.link_kinds,
         "card": model.card,
     }
-    write_json(folder / MANIFEST, manifest | more)
-
-
-def read_manifest(folder: Path) -> Record:
-    return dict(json.loads((folder / MANIFEST).read_bytes()))
+    MODEL_FOLDER.write_manifest(folder, manifest | more)
 
 
 def assemble(manifest: Record, folder: Path, reader: PartReader) -> Model:

@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from safetensors import SafetensorError
-
-from kbner.errors import KbnerError, UsageError, first_line
-from kbner.files import check_format_version, require_path
-from kbner.pipeline.manifest import FORMAT_VERSION, assemble, read_manifest
+from kbner.errors import UsageError
+from kbner.pipeline.folders import MODEL_FOLDER, Record
+from kbner.pipeline.manifest import assemble
 from kbner.pipeline.model import Model
-from kbner.pipeline.sources import MANIFEST, WORK_FOLDER, KnowledgeSource, PathArgument
+from kbner.pipeline.sources import KnowledgeSource, PathArgument
 from kbner.progress import log
 
 
@@ -25,31 +23,16 @@ def load(
 
     `link` replaces the labels that it learnt to link, each with the kinds of entry to prefer.
     """
-    path = Path(folder)
-    require_path(path)
-    if not (path / MANIFEST).is_file():
-        if (path / WORK_FOLDER).is_dir():
-            raise UsageError(
-                f"The training in {path} has not finished. Run the same `kbner train` command to resume it."
-            )
-        raise UsageError(f"{path} is not a kbner model: it has no {MANIFEST}. Give the --out folder of `kbner train`.")
-    try:
-        model = _read(path, device, precision)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
-        cause = f"{MANIFEST} lacks {error}" if isinstance(error, KeyError) else first_line(error)[:200]
-        raise KbnerError(
-            f"The model in {path} is damaged ({cause}). Copy the whole folder again, or retrain."
-        ) from None
+    with MODEL_FOLDER.reading(Path(folder)) as manifest:
+        model = _read(manifest, Path(folder), device, precision)
     model = model if db is None else model.with_knowledge_base(db)
     if db is not None and not (link or model.link_kinds):
         log.warning("No label of this model is known to name knowledge-base entries. Say which do with --link.")
     return model.linking(link) if link else model
 
 
-def _read(folder: Path, device: str, precision: str) -> Model:
+def _read(manifest: Record, folder: Path, device: str, precision: str) -> Model:
     """Import only the back end that is needed: torch alone takes seconds."""
-    manifest = read_manifest(folder)
-    check_format_version(manifest, FORMAT_VERSION, folder)
     if "few_shot" in manifest:
         from kbner.pipeline.few_shot import read_few_shot
 

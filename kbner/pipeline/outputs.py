@@ -10,9 +10,6 @@ from kbner.corpus.sentences import sentence_spans
 from kbner.corpus.writers import open_writer
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError
-from kbner.files import (
-    text_output,  # noqa: F401
-)
 from kbner.pipeline.card_writers import CARD_FORMATS, YAML_SUFFIXES, open_card_writer
 from kbner.report.places import Places
 from kbner.report.roles import Roles, load_roles

@@ -11,7 +11,8 @@ from kbner.encoding.encoder import Encoder
 from kbner.encoding.network import TorchNetwork
 from kbner.errors import UsageError
 from kbner.ner.head import Head, HeadShape
-from kbner.pipeline.manifest import Record, part_names, write_manifest
+from kbner.pipeline.folders import Record
+from kbner.pipeline.manifest import part_names, write_manifest
 from kbner.pipeline.model import Model
 from kbner.relations.marker_head import MarkerHead, MarkerHeadShape
 from kbner.relations.pair_head import PairHead, PairHeadShape

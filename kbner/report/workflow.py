@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from kbner.document import Document, Link, Mention, Relation
+from kbner.document import ZONE_ATTRIBUTE, Document, Link, Mention, Relation
 from kbner.report.names import name_and_version
 from kbner.report.roles import NAMED_ROLES, Roles
 
@@ -63,7 +63,7 @@ def one_line(text: str) -> str:
 
 def zone_of(mention: Mention) -> str:
     """Return the argumentative zones of a mention's sentence, with commas between, if a model has given it any."""
-    return str(mention.attributes.get("zone", ""))
+    return str(mention.attributes.get(ZONE_ATTRIBUTE, ""))
 
 
 def workflow_card(document: Document, roles: Roles) -> WorkflowCard:

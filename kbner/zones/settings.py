@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kbner.encoding.loop import require_seed
 from kbner.errors import UsageError
 
 _MOST_OVERSAMPLING = 10
@@ -27,5 +28,4 @@ class ZoneSettings:
             )
         if self.epochs is not None and self.epochs < 1:
             raise UsageError(f"epochs is {self.epochs}. Give a number above 0.")
-        if self.seed < 0:
-            raise UsageError(f"seed is {self.seed}. Give 0 or more.")
+        require_seed(self.seed)

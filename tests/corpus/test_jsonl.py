@@ -52,6 +52,12 @@ def test_records_read_alike_however_they_were_saved(write, name, text):
         ('{"text": "ab", "mentions": [{"label": "X", "start": 0, "end": 9}]}', "runs from 0 to 9"),
         ('{"text": "ab", "mentions": [{"label": "X", "start": 0, "end": 1, "text": "b"}]}', "quotes 'b'"),
         ('{"text": "ab", "mentions": [], "relations": [{"type": "R", "head": "a", "tail": "b"}]}', "not a mention"),
+        (json.dumps(RECORD | {"mentions": [RECORD["mentions"][0] | {"attributes": {"a": "\ud800"}}]}), "surrogates"),
+        pytest.param(
+            json.dumps({"text": "a" * 10_000, "mentions": [{"label": "X", "start": 0, "end": 10_000}] * 201}),
+            "more than 200 times over",
+            id="long spans",
+        ),
         ('{"text": "ab", "ner_tags": [1]}', "ner_tags"),
         ('{"text": "ab", "label": "positive"}', '"label" must be a list'),
     ],

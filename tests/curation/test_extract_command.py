@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import kbner
-from kbner.commands.extract import FORMATS
+from kbner.commands.options import FORMATS
 from kbner.pipeline.model import Model
 from tests import tiny
 

@@ -64,7 +64,7 @@ def recorded_baseline(model: Model) -> list[Reading]:
     readings = [Reading(**record) for record in model.card.get("baseline", ())]
     if sum(reading.findings for reading in readings) < LEAST_NAMES:
         raise UsageError(
-            "This model has no baseline: it is an ensemble, or its training kept too few names apart. "
+            "This model has no baseline: `kbner train` did not make it, or kept too few names apart. "
             "Give --reference with papers that it reads well and was not trained on."
         )
     return readings

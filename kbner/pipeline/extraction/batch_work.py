@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -12,7 +12,7 @@ from kbner.corpus.batches import Piece
 from kbner.corpus.jsonl import from_record, to_line
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError, first_line
-from kbner.pipeline.extraction.job import Job, build_step, job_key
+from kbner.pipeline.extraction.job import Job, build_step, job_key, load_zoner
 
 # So many failures with no success between them are the model's fault or the machine's, and not the documents'.
 _MOST_FAILURES_IN_A_ROW = 10
@@ -27,6 +27,8 @@ class Found:
     line: str
     mentions: int
     linked: int
+    # Mentions that --keep-zones dropped. They are not stored, so a result that is reused has none.
+    outside_zones: int = 0
 
     @classmethod
     def of(cls, file: Path, document: Document) -> Self:
@@ -56,6 +58,7 @@ class Description:
 class Extractor:
     def __init__(self, job: Job) -> None:
         self.job = job
+        self._zoner = load_zoner(job)
         self.model, self._step = build_step(job)
         self._failures_in_a_row = 0
 
@@ -79,20 +82,21 @@ class Extractor:
         done = 0
         with suppress(Exception):
             for result in self._step(document for _, document in documents):
-                yield self._succeeded(documents[done][0], result)
+                yield self._finished(documents[done][0], result)
                 done += 1
         for piece, document in documents[done:]:
             try:
                 [result] = self._step([document])
-                yield self._succeeded(piece, result)
+                yield self._finished(piece, result)
             except UsageError:
                 raise
             except Exception as error:
                 yield self._failed(piece, error)
 
-    def _succeeded(self, piece: Piece, result: Document) -> Found:
+    def _finished(self, piece: Piece, result: Document) -> Found:
+        kept = self._zoner.apply(result) if self._zoner else result
         self._failures_in_a_row = 0
-        return Found.of(piece.file, result)
+        return replace(Found.of(piece.file, kept), outside_zones=len(result.mentions) - len(kept.mentions))
 
     def _failed(self, piece: Piece, error: Exception) -> KbnerError:
         cause = str(error) if isinstance(error, KbnerError) else f"The model failed ({_gist(error)}). Check the text."

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 from kbner import __version__
 from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.document import Document
+from kbner.errors import UsageError
 from kbner.files import files_under
 from kbner.keys import digest
 
 if TYPE_CHECKING:
     from kbner.pipeline.model import Model
+    from kbner.pipeline.zones.mentions import MentionZoner
 
 # Gives one result for each document, in order.
 Step = Callable[[Iterable[Document]], Iterator[Document]]
@@ -30,8 +32,14 @@ class Job:
     sections: str | None = None
     threshold: float = DEFAULT_THRESHOLD
     keep_mentions: bool = False
+    zones: str | None = None
+    keep_zones: tuple[str, ...] = ()
     device: str = "auto"
     precision: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.keep_zones and self.zones is None:
+            raise UsageError("--keep-zones needs a zone model. Add --zones MODEL.")
 
     @classmethod
     def of(cls, model: Path, db: Path | None, link: Mapping[str, Sequence[str]], **settings: Any) -> Self:
@@ -50,9 +58,21 @@ def build_step(job: Job) -> tuple["Model", Step]:
     return model, partial(model.extract_many, threshold=job.threshold)
 
 
+def load_zoner(job: Job) -> "MentionZoner | None":
+    if job.zones is None:
+        return None
+    from kbner.pipeline.zones.mentions import MentionZoner
+
+    return MentionZoner.load(job.zones, job.keep_zones, device=job.device, precision=job.precision)
+
+
 def job_key(job: Job, model: "Model") -> str:
     """Return a key for all that decides a result, the hardware aside. Files count by content and never by path."""
-    by_content = {"model": _folder_key(Path(job.model)), "db": model.snapshot and model.snapshot.fingerprint}
+    by_content = {
+        "model": _folder_key(Path(job.model)),
+        "db": model.snapshot and model.snapshot.fingerprint,
+        "zones": None if job.zones is None else _folder_key(Path(job.zones)),
+    }
     return digest(__version__, asdict(job) | by_content | {"device": None}, model.link_kinds)
 
 

@@ -110,7 +110,9 @@ def _writer(destination: Destination, model: Description, count: int | None) -> 
 
 
 def _count(results: Iterable[Found]) -> str:
-    documents = mentions = linked = 0
+    documents = mentions = linked = outside = 0
     for found in results:
         documents, mentions, linked = documents + 1, mentions + found.mentions, linked + found.linked
-    return f"Found {mentions:,} mentions, {linked:,} of them linked, in {documents:,} documents."
+        outside += found.outside_zones
+    dropped = f" This run dropped {outside:,} more, as they are outside the kept zones." if outside else ""
+    return f"Found {mentions:,} mentions, {linked:,} of them linked, in {documents:,} documents.{dropped}"

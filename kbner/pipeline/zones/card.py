@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kbner.evaluation.zones import zone_table
-from kbner.pipeline.card import _table, _text
+from kbner.pipeline.card import training_sections
+from kbner.report.markdown import escaped, table_lines
 
 
 def render_zone_card(tasks: Mapping[str, Sequence[str]], card: Mapping[str, Any]) -> str:
@@ -18,16 +19,8 @@ def render_zone_card(tasks: Mapping[str, Sequence[str]], card: Mapping[str, Any]
             "```",
             "",
         ),
-        *_table(("Task", "Zones"), ((task, ", ".join(zones)) for task, zones in tasks.items())),
-        *("## Encoder", "", f"{_text(card['encoder'])}.", ""),
-        *("## Training data", ""),
-        *_table(map(str.title, columns), ([corpus[column] for column in columns] for corpus in card["corpora"])),
-        *("## Settings", ""),
-        *_table(("Setting", "Value"), card["settings"].items()),
-        *("## Scores", ""),
+        *table_lines(("Task", "Zones"), ((task, ", ".join(zones)) for task, zones in tasks.items())),
+        *("## Encoder", "", f"{escaped(card['encoder'])}.", ""),
+        *training_sections(card, "##", columns, lambda scores: [zone_table(scores)]),
     ]
-    if scores := card["scores"].get("dev"):
-        lines += [f"On {scores['on']}, in percent:", "", *_table(*zone_table(scores))]
-    else:
-        lines += ["None: no documents were kept apart.", ""]
     return "\n".join(lines)

@@ -16,6 +16,7 @@ from kbner.corpus.splits import Split, split_of_path
 from kbner.document import Document
 from kbner.errors import KbnerError, UsageError
 from kbner.files import files_under, require_path
+from kbner.pipeline.data import maps_by_path
 from kbner.pipeline.sources import PathArgument, display_name
 from kbner.progress import log, track
 from kbner.zones.classifier import MAIN_TASK, with_sentences
@@ -109,11 +110,7 @@ def read_datasets(
     The corpora with no label map are read as one. Those with a map join its task, and each of `tasks` has its own.
     """
     paths, task_paths = (list(dict.fromkeys(map(Path, given))) for given in (sources, tasks))
-    maps = {Path(source): label_map for source, label_map in label_maps.items()}
-    if unknown := maps.keys() - {*paths, *task_paths, *([Path(dev)] if dev else [])}:
-        raise UsageError(
-            f"A label map is given for {min(unknown)}, which is not one of the corpora. Write it the same way."
-        )
+    maps = maps_by_path(label_maps, [*paths, *task_paths, dev])
     if not paths:
         raise UsageError("No corpus is given. Name a folder of XMI files, or a JSONL file.")
     plain = [path for path in paths if path not in maps]

@@ -7,12 +7,10 @@ from typing import Self
 
 from kbner.corpus.cutting import outside
 from kbner.corpus.sentences import sentence_spans
-from kbner.document import Document, Sentence
+from kbner.document import ZONE_ATTRIBUTE, Document, Sentence
 from kbner.errors import UsageError
 from kbner.pipeline.sources import PathArgument
 from kbner.pipeline.zones.model import ZoneModel, load_zones
-
-ZONE_ATTRIBUTE = "zone"
 
 
 class MentionZoner:
@@ -34,16 +32,15 @@ class MentionZoner:
         """Return the document with its sentences' zones, and on each mention those of the sentence where it begins."""
         document = self._model.predict(_with_gaps_filled(document))
         ends = [sentence.end for sentence in document.sentences]
-        kept = {}
+        kept = []
         for mention in document.mentions:
             index = bisect_right(ends, mention.start)
             inside = index < len(ends) and document.sentences[index].start < mention.end
             zones = document.sentences[index].zones if inside else ()
             if not self._keep or self._keep.intersection(zones):
                 attributes = {**mention.attributes, ZONE_ATTRIBUTE: ",".join(zones)} if zones else mention.attributes
-                kept[mention.id] = replace(mention, attributes=attributes)
-        relations = tuple(relation for relation in document.relations if {relation.head, relation.tail} <= kept.keys())
-        return replace(document, mentions=tuple(kept.values()), relations=relations)
+                kept.append(replace(mention, attributes=attributes))
+        return document.with_only(kept)
 
 
 def _with_gaps_filled(document: Document) -> Document:

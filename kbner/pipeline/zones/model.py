@@ -1,30 +1,25 @@
 """A trained zone model, and its folder: safetensors and JSON, complete in itself."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from kbner import __version__
 from kbner.corpus.label_map import count_zones
-from kbner.document import Document
+from kbner.document import Document, as_document
 from kbner.encoding.device import Device
-from kbner.errors import KbnerError, UsageError, first_line
+from kbner.errors import UsageError
 from kbner.evaluation.zones import ZoneScores, score_zones
-from kbner.files import check_format_version, require_path, write_json
-from kbner.pipeline.sources import ENCODER_FOLDER, WORK_FOLDER, PathArgument
+from kbner.pipeline.folders import ZONE_FOLDER
+from kbner.pipeline.sources import ENCODER_FOLDER, PathArgument
 from kbner.pipeline.torch_parts import TorchReader
 from kbner.pipeline.zones.card import render_zone_card
 from kbner.progress import track
 from kbner.zones.classifier import MAIN_TASK, ZoneClassifier
 from kbner.zones.head import ZoneHead, ZoneHeadShape
 
-FORMAT_VERSION = 1
-ZONES_MANIFEST = "zones.json"
 _HEAD_FILE = "head.safetensors"
 
 
@@ -46,7 +41,7 @@ class ZoneModel:
 
     def predict(self, text: str | Document) -> Document:
         """Return the document with its sentences' zones, in place of any that they had."""
-        return self.classifier.label(Document("text", text) if isinstance(text, str) else text, self.task)
+        return self.classifier.label(as_document(text), self.task)
 
     def score(self, gold: Sequence[Document]) -> ZoneScores:
         self.require_some_zone(gold)
@@ -65,14 +60,12 @@ class ZoneModel:
         save_file({name: tensor.cpu().contiguous() for name, tensor in head.state_dict().items()}, folder / _HEAD_FILE)
         (folder / "README.md").write_text(render_zone_card(self.classifier.tasks, self.card), encoding="utf-8")
         manifest = {
-            "format_version": FORMAT_VERSION,
-            "kbner_version": __version__,
             "encoder": {"window": encoder.windower.size, "layers": encoder.layers},
             "head": asdict(head.shape),
             "tasks": [{"name": task, "zones": zones} for task, zones in self.classifier.tasks.items()],
             "card": self.card,
         }
-        write_json(folder / ZONES_MANIFEST, manifest)
+        ZONE_FOLDER.write_manifest(folder, manifest)
 
 
 def load_zones(
@@ -80,17 +73,8 @@ def load_zones(
 ) -> ZoneModel:
     """Load a model that `kbner zones train` wrote."""
     path = Path(folder)
-    require_path(path)
-    if not (path / ZONES_MANIFEST).is_file():
-        if (path / WORK_FOLDER).is_dir():
-            raise UsageError(f"The training in {path} has not finished. Run the same command to resume it.")
-        raise UsageError(
-            f"{path} is not a zone model: it has no {ZONES_MANIFEST}. Give the --out folder of `kbner zones train`."
-        )
-    chosen = Device.choose(device, precision)
-    try:
-        manifest = json.loads((path / ZONES_MANIFEST).read_bytes())
-        check_format_version(manifest, FORMAT_VERSION, path)
+    with ZONE_FOLDER.reading(path) as manifest:
+        chosen = Device.choose(device, precision)
         encoder = TorchReader(path, chosen).encoder(ENCODER_FOLDER, manifest["encoder"])
         head = ZoneHead(shape := ZoneHeadShape(**manifest["head"]))
         head.load_state_dict(load_file(path / _HEAD_FILE))
@@ -99,8 +83,3 @@ def load_zones(
         if (*encoder.vector_shape, len(classifier.outputs)) != (shape.layers, shape.vector_width, shape.outputs):
             raise ValueError(f"{_HEAD_FILE} does not fit its encoder and zones")
         return ZoneModel(classifier, manifest["card"], task)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
-        cause = f"{ZONES_MANIFEST} lacks {error}" if isinstance(error, KeyError) else first_line(error)[:200]
-        raise KbnerError(
-            f"The model in {path} is damaged ({cause}). Copy the whole folder again, or retrain."
-        ) from None

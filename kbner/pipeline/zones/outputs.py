@@ -8,8 +8,9 @@ from pathlib import Path
 from kbner.corpus.jsonl import to_line
 from kbner.document import Document
 from kbner.errors import UsageError
-from kbner.pipeline.outputs import format_for, text_output
-from kbner.spreadsheet import as_text
+from kbner.files import text_output
+from kbner.pipeline.outputs import format_for
+from kbner.spreadsheet import as_text_row
 
 
 @contextmanager
@@ -25,6 +26,6 @@ def sentence_writer(format: str | None, out: Path | None) -> Iterator[Callable[[
         table = csv.writer(file)
         table.writerow(("document", "start", "end", "zones", "sentence"))
         yield lambda document: table.writerows(
-            (as_text(document.id), s.start, s.end, as_text(",".join(s.zones)), as_text(document.text[s.start : s.end]))
+            as_text_row((document.id, s.start, s.end, ",".join(s.zones), document.text[s.start : s.end]))
             for s in document.sentences
         )

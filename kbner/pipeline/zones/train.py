@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,11 @@ from kbner.defaults import DEFAULT_ENCODER
 from kbner.encoding.device import Device
 from kbner.encoding.encoder import Encoder
 from kbner.keys import digest
-from kbner.pipeline.sources import PathArgument, display_name, encoder_location
+from kbner.pipeline.folders import ZONE_FOLDER
+from kbner.pipeline.sources import PathArgument, display_name, encoder_location, one_or_several
 from kbner.pipeline.workspace import require_new_or_unfinished, workspace
 from kbner.pipeline.zones.data import read_datasets
-from kbner.pipeline.zones.model import ZONES_MANIFEST, ZoneModel
+from kbner.pipeline.zones.model import ZoneModel
 from kbner.progress import log
 from kbner.zones.settings import ZoneSettings
 from kbner.zones.training import ZoneDataset, ZoneTraining
@@ -43,8 +43,8 @@ def train_zones(
     The same call, after an interruption, resumes where it stopped.
     """
     chosen = ZoneSettings(**settings)
-    require_new_or_unfinished(Path(out), ZONES_MANIFEST)
-    sources = [corpus] if isinstance(corpus, str | PathLike) else corpus
+    require_new_or_unfinished(Path(out), ZONE_FOLDER.manifest)
+    sources = one_or_several(corpus)
     datasets, dev_documents = read_datasets(sources, tasks=tasks, label_maps=label_maps or {}, labels=labels, dev=dev)
     corpora = list(map(_described, datasets))
     loaded = Encoder.load(encoder_location(encoder), Device.choose(device, precision))
@@ -57,7 +57,7 @@ def train_zones(
         "encoder": loaded.fingerprint(),
         "corpus": digest([(d.task, d.extra, [digest(repr(document)) for document in d.documents]) for d in datasets]),
     }
-    with workspace(Path(out), identity, ZONES_MANIFEST) as (work, result):
+    with workspace(Path(out), identity, ZONE_FOLDER.manifest) as (work, result):
         training = ZoneTraining(datasets, loaded, chosen, work / "vectors")
         model, epochs = ZoneModel(training.classifier), len(training.epochs)
         if dev_documents:
