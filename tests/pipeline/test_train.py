@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from safetensors.torch import load_file
@@ -100,7 +101,10 @@ def test_nested_doubled_and_hyphenated_labels_are_all_learnt(tmp_path, family):
 
 
 def test_the_folder_is_safetensors_and_json_with_a_card(toy_model, toy_db, tmp_path):
-    assert {file.suffix for file in toy_model.rglob("*") if file.is_file()} == {".safetensors", ".json", ".md"}
+    files = {file for file in toy_model.rglob("*") if file.is_file()} - {toy_model / "names.zip"}
+    assert {file.suffix for file in files} == {".safetensors", ".json", ".md"}
+    with ZipFile(toy_model / "names.zip") as snapshot:
+        assert {Path(name).suffix for name in snapshot.namelist()} == {".json", ".jsonl", ".txt"}
     card = (toy_model / "README.md").read_text()
     with KnowledgeBase(toy_db) as knowledge_base:
         assert knowledge_base.fingerprint() in card
