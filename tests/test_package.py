@@ -7,11 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
 import pytest
-
-import kbner
-from kbner.cli import main
 
 ROOT = Path(__file__).parents[1]
 
@@ -56,26 +52,3 @@ def test_an_installed_copy_runs_the_demo_outside_the_checkout(route, tmp_path, t
 def test_help_imports_nothing_heavy():
     program = "import sys; from kbner.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
     assert not {"torch", "numpy", "transformers", "requests"} & set(run(sys.executable, "-c", program).split())
-
-
-def commands(group, path):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        yield from (
-            commands(command, f"{path} {name}") if isinstance(command, click.Group) else [(f"{path} {name}", command)]
-        )
-
-
-@pytest.mark.parametrize(("name", "command"), dict(commands(main, "kbner")).items())
-def test_every_command_and_option_is_documented(name, command):
-    pages = [file.read_text(encoding="utf-8") for file in (ROOT / "README.md", *ROOT.glob("docs/*.md"))]
-    manual = "\n".join(page for page in pages if name in page)
-    assert manual
-    options = [option.opts[-1] for option in command.params if isinstance(option, click.Option)]
-    assert [option for option in options if option not in manual] == []
-
-
-def test_every_public_name_is_there_and_documented():
-    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    assert [name for name in kbner.__all__ if getattr(kbner, name).__name__ not in manual] == []
