@@ -25,8 +25,8 @@ _HEAD_LEARNING_RATE = 2e-3
 _ENCODER_RATE_FACTOR = 3.5
 _WEIGHT_DECAY = 0.01
 _HINT_WEIGHT = 1.0
-# How often a window with no mention is read, against one with the average share.
-_EMPTY_WINDOW_WEIGHT = 0.1
+# What a window with no mention is worth, against an average one.
+_EMPTY_WINDOW_WORTH = 0.1
 _MOST_PASSES = 40
 _TIMED_STEPS = 12
 _WINDOWS_FOR_STANDARDISING = 32
@@ -54,7 +54,7 @@ class StudentTraining:
         self._lengths = np.array([len(window.ids) for _, window in self._units])
         starts = np.array([lesson.chances[w.words][..., [BEGIN, UNIT]].sum((0, 2), "f") for lesson, w in self._units])
         worth = starts @ (starts.sum(0) + 5) ** -0.5
-        self._weights = worth / max(worth.mean(), 1e-9) + _EMPTY_WINDOW_WEIGHT
+        self._weights = np.sqrt(worth / max(worth.mean(), 1e-9) + _EMPTY_WINDOW_WORTH)
 
         torch.manual_seed(seed)
         first, device = lessons[0], encoder.device.torch_device

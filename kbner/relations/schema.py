@@ -14,6 +14,7 @@ from kbner.encoding.words import Words
 # The furthest few relations would multiply the candidates many times over, and are seldom found anyway.
 _SHARE_WITHIN_REACH = 0.985
 _REACH_LIMITS = (20, 150)
+_LEAST_TAILS_OF_AN_OPEN_TYPE = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,7 @@ class RelationSchema:
         types = [
             RelationType(name, sorted(heads | tails), sorted(heads | tails), True)
             if name in symmetric
-            else RelationType(name, sorted(heads), sorted(tails))
+            else RelationType(name, sorted(heads), _widened(tails, [other for _, other in ends.values()]))
             for name, (heads, tails) in sorted(ends.items())
         ]
         return cls(sorted(labels), types, int(np.clip(np.quantile(gaps, _SHARE_WITHIN_REACH), *_REACH_LIMITS)))
@@ -67,3 +68,9 @@ class RelationSchema:
         heads = np.array([[label in kind.heads for kind in self.types] for label in self.labels])
         tails = np.array([[label in kind.tails for kind in self.types] for label in self.labels])
         return np.asarray(heads[:, None] & tails[None])
+
+
+def _widened(tails: set[str], of_every_type: Sequence[set[str]]) -> list[str]:
+    """A type with many tail labels has more than a small corpus shows, so it gets those of the types most like it."""
+    alike = [other for other in of_every_type if 2 * len(other & tails) >= len(other)]
+    return sorted(tails.union(*alike) if len(tails) >= _LEAST_TAILS_OF_AN_OPEN_TYPE else tails)

@@ -1,9 +1,10 @@
 """Training a relation classifier on gold mentions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
@@ -17,15 +18,16 @@ from kbner.encoding.words import Indices, Words
 from kbner.injection.trainable import NEW_ROW_LEARNING_RATE, trainable_parts
 from kbner.ner.schedule import weight_decay
 from kbner.progress import log
-from kbner.relations.chunks import chunks
+from kbner.relations.chunks import PairInputs, chunks
 from kbner.relations.marker_head import MarkerHead, MarkerHeadShape
 from kbner.relations.markers import marked_pairs, marker_inputs
+from kbner.relations.noise import with_mistakes
 from kbner.relations.pair_head import PairHead, PairHeadShape
 from kbner.relations.pairs import NO_RELATION, Pairs
 from kbner.relations.relater import Relater
 from kbner.relations.schema import RelationSchema
 
-# A corpus of up to this many chunks is short of data rather than of time, and gets a reader for each layer.
+# A corpus of up to this many chunks is short of data rather than of time, and gets the costlier training.
 _LARGEST_SMALL_CORPUS = 250
 _LEARNING_RATE = 3e-3
 # Epochs on a corpus of this many chunks. A larger one gets fewer, and a smaller one more.
@@ -33,23 +35,35 @@ _PAIR_EPOCHS, _REFERENCE_CHUNKS = 25, 50
 _CHUNKS_FOR_STANDARDISING = 32
 _MARKER_EPOCHS, _MARKER_LEAST_STEPS, _MARKER_BATCH = 5, 200, 16
 _NEGATIVES_PER_POSITIVE = 3
+# The size of an adversarial change, in standard deviations of a vector's components.
+_NUDGE = 0.05
+
+# A chunk: its words' rows in the store, its inputs and its targets.
+_Item = tuple[Indices, PairInputs, np.ndarray]
 
 
 @dataclass(frozen=True, slots=True)
 class RelationExample:
+    """With `soft`, the document's relations are only as likely as their scores."""
+
+    document: Document
     words: Words
     pairs: Pairs
     targets: np.ndarray
+    soft: bool
+
+    @classmethod
+    def of(cls, document: Document, words: Words, schema: RelationSchema, *, soft: bool = False) -> Self:
+        pairs = Pairs.of(document, words, schema)
+        return cls(document, words, pairs, pairs.targets(document.relations, schema, soft=soft), soft)
 
 
 def relation_examples(
     documents: Sequence[tuple[Document, Words]], schema: RelationSchema, *, soft: bool = False
 ) -> list[RelationExample]:
     """Return the documents that have candidate pairs, and say how many gold relations are not among them."""
-    examples = []
-    for document, words in documents:
-        if len(pairs := Pairs.of(document, words, schema)):
-            examples.append(RelationExample(words, pairs, pairs.targets(document.relations, schema, soft=soft)))
+    every = (RelationExample.of(document, words, schema, soft=soft) for document, words in documents)
+    examples = [example for example in every if len(example.pairs)]
     total = sum(len(set(document.relations)) for document, _ in documents)
     reached = sum(np.count_nonzero(example.targets[:, 1:]) for example in examples)
     if not soft:
@@ -72,33 +86,55 @@ def train_pair_head(
     device = encoder.device.torch_device
     windows = [encoder.windower.windows(example.words) for example in examples]
     store.rows_of([window for of_document in windows for window in of_document])
-    items = []
-    for example, of_document in zip(examples, windows, strict=True):
-        row_of_word = store.core_rows(of_document)
-        for chunk in chunks(example.pairs, example.words, len(schema.labels)):
-            items.append((row_of_word[chunk.words], chunk, torch.from_numpy(example.targets[chunk.rows]).to(device)))
+    word_rows = [store.core_rows(of_document) for of_document in windows]
     rows = store.rows()
+    torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+
+    def items_of(of_examples: Iterable[RelationExample]) -> list[_Item]:
+        return [
+            (row_of_word[chunk.words], chunk.inputs, example.targets[chunk.rows])
+            for example, row_of_word in zip(of_examples, word_rows, strict=True)
+            for chunk in chunks(example.pairs, example.words, len(schema.labels))
+        ]
 
     def vectors(places: Indices) -> torch.Tensor:
         return torch.from_numpy(rows[places]).to(device).float()
 
-    torch.manual_seed(seed)
-    random = np.random.default_rng(seed)
-    readers = len(encoder.layers) if len(items) <= _LARGEST_SMALL_CORPUS else 1
-    sizes = (len(schema.labels), len(schema.types), items[0][1].inputs.features.shape[1], readers)
-    head = PairHead(PairHeadShape(*encoder.vector_shape, *sizes)).to(device)
+    items = items_of(examples)
+    # A teacher's labels come with its mistakes, and in any amount.
+    is_small = len(items) <= _LARGEST_SMALL_CORPUS and not examples[0].soft
+    sizes = (len(schema.labels), len(schema.types), items[0][1].features.shape[1])
+    head = PairHead(PairHeadShape(*encoder.vector_shape, *sizes, len(encoder.layers) if is_small else 1)).to(device)
     sample = random.permutation(len(items))[:_CHUNKS_FOR_STANDARDISING]
     head.layer_groups.standardise_by(vectors(np.concatenate([items[index][0] for index in sample])))
     mean_pairs = sum(len(example.pairs) for example in examples) / len(items)
 
-    def loss(index: int) -> torch.Tensor:
-        places, chunk, targets = items[index]
-        scores = head(head.narrow(vectors(places)), *head.tensors(*chunk.inputs))
+    def loss_on(read: torch.Tensor, item: _Item) -> torch.Tensor:
+        *inputs, targets = head.tensors(*item[1], item[2])
+        scores = head(head.narrow(read), *inputs)
         # Summed, not averaged, so that a pair counts the same in a small chunk as in a large one.
         return cross_entropy(scores.flatten(0, 1), targets.repeat(len(scores), 1), reduction="sum") * 4 / mean_pairs
 
+    def loss(item: _Item) -> torch.Tensor:
+        read = vectors(item[0])
+        if not is_small:
+            return loss_on(read, item)
+        # The chunk is learnt twice: as it is, here, and then nudged in the direction that hurts most.
+        loss_on(read.requires_grad_(), item).backward()
+        assert read.grad is not None
+        spread = head.layer_groups.spread
+        direction = read.grad * spread
+        size = direction.square().mean((0, 2), keepdim=True).sqrt().clamp(min=1e-12)
+        return loss_on(read.detach() + _NUDGE * spread * direction / size, item)
+
+    def epoch(number: int) -> list[_Item]:
+        noisy = (RelationExample.of(with_mistakes(e.document, schema, random), e.words, schema) for e in examples)
+        chosen = (is_small and number and items_of(noisy)) or items
+        return [chosen[index] for index in random.permutation(len(chosen))]
+
     epochs = epochs or math.ceil(_PAIR_EPOCHS * (_REFERENCE_CHUNKS / len(items)) ** 0.35)
-    plan = [random.permutation(len(items)).tolist() for _ in range(epochs)]
+    plan = [epoch(number) for number in range(epochs)]
     group = ParameterGroup(list(head.parameters()), _LEARNING_RATE, weight_decay(_LEARNING_RATE, epochs * len(items)))
     fit(Job("Training relations", [group], plan, loss, seed), checkpoint=checkpoint)
     return Relater(encoder, head, schema, "pairs", store)
