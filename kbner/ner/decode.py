@@ -15,7 +15,6 @@ from kbner.ner.trims import Place, trimmed_spans
 
 _WEIGHT_OF_EXACT = 0.6
 _LEAST_PROBABILITY = 0.01
-_DOUBTFUL_SHARE = 0.5
 
 
 def decode(
@@ -25,12 +24,10 @@ def decode(
     habits: Habits,
     *,
     threshold: float = DEFAULT_THRESHOLD,
-    doubtful: bool = False,
 ) -> tuple[Mention, ...]:
     """Choose the likeliest spans that do not overlap within a channel.
 
     A span's score is a geometric mean of two chances: that it is exactly a mention, and that it overlaps one.
-    With `doubtful`, the best guesses that fall somewhat short of the threshold come too, for relations to judge.
     """
     found = candidates(probabilities)
     coverage = 1 - probabilities[:, :, OUTSIDE]
@@ -39,57 +36,29 @@ def decode(
         found[channel, first, end] = found.get((channel, first, end), 0.0) + change
         coverage[first:end, channel] += change
 
-    least = threshold * _DOUBTFUL_SHARE if doubtful else threshold
+    taken = np.zeros(coverage.shape, dtype=bool)
+    scores: dict[Place, float] = {}
+    labels_at: dict[tuple[int, int], list[str]] = defaultdict(list)
     # No span scores more than its own probability allows, so most need no look at their words.
-    floor = least ** (1 / _WEIGHT_OF_EXACT)
-    ranked = []
+    floor = threshold ** (1 / _WEIGHT_OF_EXACT)
     for minus, (channel, first, end) in sorted((-chance, span) for span, chance in found.items() if chance >= floor):
         overlapping = min(max(0.0, *coverage[first:end, channel].tolist()), 1.0)
-        ranked.append(((-minus) ** _WEIGHT_OF_EXACT * overlapping ** (1 - _WEIGHT_OF_EXACT), channel, first, end))
+        score = (-minus) ** _WEIGHT_OF_EXACT * overlapping ** (1 - _WEIGHT_OF_EXACT)
+        label = labels[channel]
+        if score < threshold or taken[first:end, channel].any() or (label, first, end) in scores:
+            continue
+        if habits.twins is None or all((label, other) in habits.twins for other in labels_at[first, end]):
+            taken[first:end, channel] = True
+            labels_at[first, end].append(label)
+            scores[label, first, end] = round(score, 3)
 
-    choice = _Choice(labels, habits)
-    for score, channel, first, end in ranked:
-        if score >= threshold:
-            choice.offer(score, channel, first, end)
-    sure = _joined(choice.scores, words, habits.never_adjacent)
-    choice.scores = {}
-    for score, channel, first, end in sorted(ranked, reverse=True):
-        if least <= score < threshold and not choice.has_the_like(first, end):
-            choice.offer(min(score, threshold - 0.001), channel, first, end)
-    scores = choice.scores | sure
+    scores = _joined(scores, words, habits.never_adjacent)
     spans = trimmed_spans(list(scores), words, habits.trims)
     in_order = sorted(zip(spans, scores, strict=True), key=lambda item: (item[0][0], -item[0][1], item[1]))
     return tuple(
         Mention(f"T{number}", place[0], start, end, words.text[start:end], scores[place])
         for number, ((start, end), place) in enumerate(in_order, 1)
     )
-
-
-class _Choice:
-    """The spans taken so far."""
-
-    def __init__(self, labels: Sequence[str], habits: Habits) -> None:
-        self._labels, self._twins = labels, habits.twins
-        self._over_word: dict[int, list[Candidate]] = defaultdict(list)
-        self.scores: dict[Place, float] = {}
-
-    def offer(self, score: float, channel: int, first: int, end: int) -> None:
-        """Take a span, unless one already taken overlaps it in its channel, or has its place and cannot share that."""
-        label = self._labels[channel]
-        if any(other[0] == channel for word in range(first, end) for other in self._over_word[word]):
-            return
-        beside = [self._labels[other[0]] for other in self._over_word[first] if other[1:] == (first, end)]
-        if label not in beside and (self._twins is None or all((label, other) in self._twins for other in beside)):
-            self.scores[label, first, end] = round(score, 3)
-            for word in range(first, end):
-                self._over_word[word].append((channel, first, end))
-
-    def has_the_like(self, first: int, end: int) -> bool:
-        """Say whether a span of any label shares more than half of the words that it and this one cover."""
-        return any(
-            2 * (min(end, its_end) - max(first, its_first)) > max(end, its_end) - min(first, its_first)
-            for _, its_first, its_end in self._over_word[(first + end) // 2]
-        )
 
 
 def _joined(scores: dict[Place, float], words: Words, labels: Collection[str]) -> dict[Place, float]:

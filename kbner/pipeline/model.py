@@ -17,7 +17,7 @@ from kbner.ner.habits import Habits
 from kbner.ner.tagger import Tagger, encode_for, vote
 from kbner.pipeline.sources import KnowledgeSource, snapshot_of
 from kbner.progress import log
-from kbner.relations.relater import Reading, Relater, settle_doubts, vote_on_relations
+from kbner.relations.relater import Reading, Relater, vote_on_relations
 from kbner.report.roles import load_roles
 
 # Documents are encoded together until they hold this many characters, which is a few of a GPU's batches.
@@ -67,13 +67,10 @@ class Model:
                 readings = [Reading(relater, words) for relater in self.relaters]
                 listeners = [reading.overhear for reading in readings]
                 channels, chances = vote(self.taggers, words, document.title, self.snapshot, listeners, encoded)
-                mentions = decode(
-                    chances, channels.labels, words, self.habits, threshold=threshold, doubtful=bool(readings)
-                )
+                mentions = decode(chances, channels.labels, words, self.habits, threshold=threshold)
                 # A mention that bridged a skipped stretch would quote the blanks that stand in for it.
                 kept = tuple(mention for mention in mentions if document.text.startswith(mention.text, mention.start))
-                related = vote_on_relations(readings, replace(document, mentions=kept, relations=()))
-                yield self.link(settle_doubts(related, threshold))
+                yield self.link(vote_on_relations(readings, replace(document, mentions=kept, relations=())))
 
     def relate(self, document: Document) -> Document:
         """Return the document with the relations found between its mentions, whoever found those."""

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from kbner.document import Document, Mention, Relation
+from kbner.document import Document, Relation
 from kbner.encoding.backend import Network, Vectors, VectorSource, WordEncoder, encode_together
 from kbner.encoding.words import Words
 from kbner.relations.chunks import chunks
@@ -16,7 +16,7 @@ from kbner.relations.markers import marked_pairs, marker_inputs
 from kbner.relations.pairs import Pairs
 from kbner.relations.schema import RelationSchema
 
-THRESHOLD = 0.3
+THRESHOLD = 0.33
 _MARKED_PAIRS_AT_ONCE = 16
 
 
@@ -76,25 +76,3 @@ def vote_on_relations(readings: Sequence[Reading], document: Document, threshold
             chances[replace(relation, score=None)] += (relation.score or 0.0) / len(readings)
     kept = (replace(relation, score=round(chance, 3)) for relation, chance in chances.items() if chance >= threshold)
     return replace(document, relations=tuple(kept))
-
-
-def settle_doubts(document: Document, threshold: float) -> Document:
-    """Keep a mention that scores below the threshold only if a relation vouches for it, with that relation's score.
-
-    Whatever stands before `v1.2` has a version, even where the tagger cannot tell a tool from a library.
-    """
-    support: dict[str, float] = defaultdict(float)
-    for relation in document.relations:
-        for id in (relation.head, relation.tail):
-            support[id] = max(support[id], relation.score or 0.0)
-    kept: dict[str, Mention] = {}
-    for mention in document.mentions:
-        score = own if (own := mention.score or 0.0) >= round(threshold, 3) else support[mention.id]
-        if score >= round(threshold, 3):
-            kept[mention.id] = replace(mention, id=f"T{len(kept) + 1}", score=score)
-    relations = (
-        replace(relation, head=kept[relation.head].id, tail=kept[relation.tail].id)
-        for relation in document.relations
-        if relation.head in kept and relation.tail in kept
-    )
-    return replace(document, mentions=tuple(kept.values()), relations=tuple(relations))

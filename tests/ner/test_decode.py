@@ -1,9 +1,8 @@
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from kbner.document import Document, Mention, Relation
+from kbner.document import Document, Mention
 from kbner.encoding.words import split_words
 from kbner.ner.chain import OUTSIDE, TAG_COUNT, UNIT
 from kbner.ner.channels import UNANNOTATED, Channels, count_out_of_reach
@@ -11,7 +10,6 @@ from kbner.ner.decode import decode
 from kbner.ner.habits import Habits
 from kbner.ner.repeats import learn_repeat_weights
 from kbner.ner.word_features import WORD_FEATURE_COUNT, word_features
-from kbner.relations.relater import settle_doubts
 from tests.tiny import annotated, found
 
 
@@ -105,21 +103,3 @@ def test_neighbours_are_joined_unless_the_corpus_has_them():
     habits = Habits.learn([with_words(annotated("d", "[Tool STAR] at [Setting 4] [Setting 5]"))])
     marked = "[Tool Trim] [Tool Galore]\n[Tool BWA], [Tool STAR] [Setting 1] [Setting 2]"
     assert [text for _, text in decoded(marked, habits)] == ["Trim Galore", "BWA", "STAR", "1", "2"]
-
-
-def test_a_doubtful_mention_stays_only_if_a_relation_vouches_for_it():
-    words = split_words("Guppy 4.2 beside Bonito")
-    chances = np.zeros((4, 3, TAG_COUNT), dtype=np.float32)
-    chances[:, :, UNIT] = [[0.2, 0.25, 0], [0.2, 0, 0.9], [0.1, 0, 0], [0, 0.25, 0]]
-    chances[:, :, OUTSIDE] = 1 - chances[:, :, UNIT]
-    labels = ["Library", "Tool", "Version"]
-    assert [mention.text for mention in decode(chances, labels, words, Habits())] == ["4.2"]
-    guesses = Document("d", words.text, decode(chances, labels, words, Habits(), doubtful=True))
-    assert found(guesses) == [("Tool", "Guppy"), ("Version", "4.2"), ("Tool", "Bonito")]
-
-    for tail, expected in (("T1", ("T2", "T1")), ("T3", ("T1", "T2"))):
-        related = replace(guesses, relations=(Relation("VersionOf", "T2", tail, 0.45),))
-        settled = settle_doubts(related, 0.3)
-        assert sorted(mention.score for mention in settled.mentions) == [0.45, 0.9]
-        assert [(relation.head, relation.tail) for relation in settled.relations] == [expected]
-        assert (found(strict := settle_doubts(related, 0.5)), strict.relations) == ([("Version", "4.2")], ())

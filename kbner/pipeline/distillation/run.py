@@ -6,7 +6,6 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from kbner.document import Document
 from kbner.encoding.device import Device
 from kbner.encoding.encoder import Encoder
 from kbner.encoding.loading import max_window
+from kbner.encoding.loop import require_seed
 from kbner.encoding.vector_store import VectorStore
 from kbner.encoding.words import split_words
 from kbner.errors import KbnerError, UsageError
@@ -27,7 +27,7 @@ from kbner.pipeline.distillation.teaching import Labelled, Labelling
 from kbner.pipeline.model import Model
 from kbner.pipeline.model_folder import load
 from kbner.pipeline.monitor import score_model
-from kbner.pipeline.sources import PathArgument, display_name, encoder_location
+from kbner.pipeline.sources import PathArgument, display_name, encoder_location, one_or_several
 from kbner.pipeline.torch_parts import save_model
 from kbner.relations.relater import Relater
 from kbner.relations.schema import RelationSchema
@@ -56,10 +56,11 @@ def distil(
 ) -> Model:
     """Train a student of `model` on `texts` in about `minutes`, save it in the new folder `out` and return it."""
     started = time.monotonic()
-    if not 0 < minutes < math.inf or seed < 0:
-        raise UsageError("minutes must be above 0, and the seed at least 0. Correct them.")
+    if not 0 < minutes < math.inf:
+        raise UsageError(f"minutes is {minutes}. Give a number above 0.")
+    require_seed(seed)
     require_empty_folder(Path(out))
-    sources = [Inputs([Path(text)]) for text in ([texts] if isinstance(texts, str | PathLike) else texts)]
+    sources = [Inputs([Path(text)]) for text in one_or_several(texts)]
     teacher = load(model, device=device, precision=precision)
     if not teacher.taggers:
         raise UsageError(f"{model} gives no probabilities to learn from. Train on its `kbner extract` output instead.")

@@ -1,5 +1,6 @@
 """A teacher's labelling, within its time."""
 
+import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -9,11 +10,9 @@ from itertools import accumulate, groupby
 import numpy as np
 import torch
 
-from kbner.defaults import DEFAULT_THRESHOLD
-from kbner.document import Document, Mention
+from kbner.document import Document
 from kbner.encoding.backend import Vectors, WordEncoder, encode_together
 from kbner.encoding.words import Indices, split_words
-from kbner.ner.channels import Channels
 from kbner.ner.decode import decode
 from kbner.ner.student import Lesson
 from kbner.ner.tagger import input_features, vote
@@ -36,12 +35,11 @@ _FAINTEST_RELATION = 0.01
 
 @dataclass(frozen=True, slots=True)
 class Labelled:
-    """`document` holds the doubtful mentions too, and every relation that is not negligible."""
+    """`document` holds every relation that is not negligible."""
 
     source: int
     document: Document
     lesson: Lesson
-    is_variant: bool = False
 
 
 class Teacher:
@@ -49,7 +47,7 @@ class Teacher:
         """The main directions of the word vectors in `sample` are those that hints keep."""
         self.model = model
         self.match_scheme = next(filter(None, (tagger.match_scheme for tagger in model.taggers)), None)
-        self.channels = Channels(())
+        self.channels = vote(model.taggers, split_words(""), "", model.snapshot)[0]
         self._hinting = model.taggers[0].encoder
         encoded = encode_together(self._hinting, [split_words(passage.text) for passage in sample])
         vectors = torch.cat([_flat(part) for text in encoded for part in text.vectors])
@@ -67,8 +65,8 @@ class Teacher:
                 hints.append(((_flat(vectors) - self._centre) @ self._to_hints).half().cpu().numpy())
 
         listeners = [take_hints, *(reading.overhear for reading in readings)]
-        self.channels, chances = vote(model.taggers, words, title, model.snapshot, listeners)
-        mentions = decode(chances, self.channels.labels, words, model.habits, doubtful=bool(readings))
+        _, chances = vote(model.taggers, words, title, model.snapshot, listeners)
+        mentions = decode(chances, self.channels.labels, words, model.habits)
         # Without scores, the doubt about the mentions stays out of their relations' chances.
         taken_as_given = Document("passages", text, tuple(replace(m, score=None) for m in mentions), title=title)
         document = replace(vote_on_relations(readings, taken_as_given, _FAINTEST_RELATION), mentions=mentions)
@@ -80,8 +78,8 @@ class Labelling:
     """Spends a teacher's time: on a sample, on the passages that this shows to be promising, and on variants."""
 
     def __init__(self, model: Model, passages: Sequence[Passage], seed: int) -> None:
-        self._passages, self._seed, self._random = passages, seed, np.random.default_rng(seed)
-        self._chooser = Chooser(passages, self._random)
+        self._passages, self._seed = passages, seed
+        self._chooser = Chooser(passages, np.random.default_rng(seed))
         self._pilot = self._chooser.sample(_PILOT_CHARACTERS)
         torch.manual_seed(seed)
         self.teacher = Teacher(model, [passages[index] for index in self._pilot])
@@ -95,16 +93,21 @@ class Labelling:
 
             def has_time() -> bool:
                 nonlocal shown
-                advance(-shown + (shown := int(time.monotonic() - started)))
+                passed = int(time.monotonic() - started)
+                advance(passed - shown)
+                shown = passed
                 return time.monotonic() < deadline
 
+            def characters_for(share: float) -> float:
+                return self._characters / (time.monotonic() - started) * seconds * share
+
             self._label(self._pilot, lambda: True)
-            rounds = [(self._chooser.most_promising, share) for share in _PROMISING_SHARES]
-            for choose, share in [(self._chooser.sample, _SAMPLED_SHARE), *rounds]:
-                rate = self._characters / (time.monotonic() - started)
-                self._label(choose(rate * seconds * share), has_time)
+            self._label(self._chooser.sample(characters_for(_SAMPLED_SHARE)), has_time)
+            sample = list(self._labelled)
+            for share in _PROMISING_SHARES:
+                self._label(self._chooser.most_promising(characters_for(share)), has_time)
             real, total = self._characters, sum(len(passage.text) for passage in self._passages)
-            self._label_variants(has_time)
+            self._label_variants(sample, has_time)
         sizes = (f"{count:,}" for count in (real, total, self._characters - real))
         log.info("The teacher labelled %s of %s characters, and %s of variants.", *sizes)
         return self._labelled
@@ -118,33 +121,37 @@ class Labelling:
                     return
                 indices = of_document[at : at + _PASSAGES_AT_ONCE]
                 first, texts = self._passages[indices[0]], [self._passages[index].text for index in indices]
-                sure = _sure(self._add(first.source, "\n".join(texts), first.title))
+                found = self._add(first.source, "\n".join(texts), first.title).mentions
                 for index, text, end in zip(indices, texts, accumulate(len(t) + 1 for t in texts), strict=True):
-                    self._chooser.record(index, [m.label for m in sure if end - len(text) - 1 <= m.start < end])
+                    self._chooser.record(index, [m.label for m in found if end - len(text) - 1 <= m.start < end])
 
-    def _label_variants(self, has_time: Callable[[], bool]) -> None:
-        """Each source gets as many, drawn by how densely a text holds mentions."""
-        originals = [item for item in self._labelled if _sure(item.document)]
-        variants = Variants(self.teacher.model, [item.document for item in originals], self._seed)
-        weights = np.array([(len(_sure(item.document)) / len(item.document.text)) ** 2 for item in originals])
-        of_source: dict[int, float] = defaultdict(float)
-        for item, weight in zip(originals, weights, strict=True):
-            of_source[item.source] += weight * len(item.document.text)
-        weights /= [of_source[item.source] for item in originals]
-        enough = (1 + _MOST_VARIANTS) * self._characters
-        while originals and self._characters < enough and has_time():
-            item = originals[self._random.choice(len(originals), p=weights / weights.sum())]
-            self._add(item.source, variants.text(item.document), item.document.title, is_variant=True)
+    def _label_variants(self, sample: Sequence[Labelled], has_time: Callable[[], bool]) -> None:
+        """Draw a source by how densely its sample held mentions, and one of its texts likewise."""
+        variants = Variants(self.teacher.model, [item.document for item in self._labelled], self._seed)
+        sampled, labelled = _by_source(sample), _by_source(self._labelled)
+        sources = {source: _density(documents) ** 2 for source, documents in sampled.items()}
+        chance, enough = random.Random(self._seed), (1 + _MOST_VARIANTS) * self._characters
+        while any(sources.values()) and self._characters < enough and has_time():
+            [source] = chance.choices(list(sources), list(sources.values()))
+            [document] = chance.choices(labelled[source], [_density([each]) ** 2 for each in labelled[source]])
+            self._add(source, variants.text(document), document.title)
 
-    def _add(self, source: int, text: str, title: str, *, is_variant: bool = False) -> Document:
+    def _add(self, source: int, text: str, title: str) -> Document:
         document, lesson = self.teacher.label(text, title)
-        self._labelled.append(Labelled(source, document, lesson, is_variant))
+        self._labelled.append(Labelled(source, document, lesson))
         self._characters += len(text)
         return document
 
 
-def _sure(document: Document) -> list[Mention]:
-    return [mention for mention in document.mentions if (mention.score or 0.0) >= DEFAULT_THRESHOLD]
+def _by_source(items: Sequence[Labelled]) -> dict[int, list[Document]]:
+    documents = defaultdict(list)
+    for item in items:
+        documents[item.source].append(item.document)
+    return documents
+
+
+def _density(documents: Sequence[Document]) -> float:
+    return sum(len(document.mentions) for document in documents) / sum(len(document.text) for document in documents)
 
 
 def _flat(vectors: Vectors) -> torch.Tensor:
