@@ -68,7 +68,7 @@ def train_kbner(db):
 
 def f1(found):
     scores = kbner.evaluate(GOLD, found)
-    relations = f"{scores.relations.overall.f1('relaxed'):.1f}" if scores.relations else ""
+    relations = f"{scores.relations.overall.f1('relaxed'):.1f}" if scores.relations.overall.predicted else ""
     return scores.overall.f1("relaxed"), scores.overall.f1("strict"), relations
 
 
@@ -106,6 +106,9 @@ def extraction(nlstruct):
     print(
         f"\nThe whole `kbner extract` process, distilled, on {words_in('whole.jsonl'):,} words: {rate:,.0f}, {ratios}"
     )
+    for model in ("teacher-onnx", "student-onnx"):
+        share = float(run(*own, "auto", model, DATA / "formats/jats", os.devnull)[0].split()[0])
+        print(f"Outside the encoder on four whole papers, {model}: {100 * share:.0f} %")
 
 
 def race(db, nlstruct_seconds):

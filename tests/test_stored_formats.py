@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
+import onnx
 import pytest
 from safetensors import safe_open
 
@@ -71,6 +72,12 @@ def database_shape(path):
 
 def test_a_model_folder(pinned, toy_model):
     pinned("model", folder_shape(toy_model))
+
+
+def test_an_exported_folder(pinned, toy_model):
+    kbner.export(toy_model, "model", precision="fp32")
+    inputs = {file.name: [given.name for given in onnx.load(file).graph.input] for file in Path("model").glob("*.onnx")}
+    pinned("exported model", folder_shape(Path("model")) | {name: " ".join(given) for name, given in inputs.items()})
 
 
 def test_a_zone_model_folder(pinned, tiny_encoder):

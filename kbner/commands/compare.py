@@ -21,7 +21,13 @@ def _numbers(_context: click.Context, _option: click.Parameter, text: str | None
 @options.encoder_option()
 @options.db_option
 @options.no_kb_option
-@options.out_folder_option
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A new or empty folder, or that of an earlier comparison, whose runs are reused.",
+)
 @click.option("--arms", metavar="FILE", help="A TOML file of arms, instead of the default five.")
 @click.option("--only", multiple=True, metavar="ARM", help="Run just this arm. Repeat it; the first is the baseline.")
 @click.option("--test", metavar="CORPUS", help="A fixed test set, instead of cross-validation.")

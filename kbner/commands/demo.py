@@ -22,7 +22,7 @@ The real job is:
   kbner train biotoflow --out model
   kbner extract model papers/ --sections methods --out workflows.html
 
-And to see what the knowledge adds: kbner compare biotoflow --out comparison"""
+And to see what the knowledge adds: kbner compare biotoflow --only frozen --only recommended --out comparison"""
 
 
 @click.command("demo")

@@ -48,7 +48,7 @@ def read_list(path: Path, *, column: str | None = None) -> list[Entry]:
     if not entries and _UNMARKED in left_out:
         raise KbnerError(f"No row of {path} is accepted. Write yes under accept for each name to import.")
     if not entries:
-        raise KbnerError(f"{path} holds no names. Give one name a line, or a table with a column headed name.")
+        raise KbnerError(f"{path} holds no names. Give one name a line, or rows under a column headed name.")
     return entries
 
 

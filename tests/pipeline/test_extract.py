@@ -1,3 +1,4 @@
+import itertools
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -5,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import kbner
+from kbner.encoding.device import Device
+from kbner.encoding.encoder import Encoder
 from kbner.ner import tagger
 from tests import tiny
 
@@ -89,3 +92,22 @@ def test_what_is_extracted_can_be_evaluated(cli, toy_model, output_format, out):
     gold = tiny.write_jsonl(Path("gold.jsonl"), tiny.toy_documents(4, seed=9))
     assert cli("extract", toy_model, gold, "--format", output_format, "--out", out).exit_code == 0
     assert json.loads(cli("evaluate", gold, out, "--json").stdout)["strict"]["Overall"]["f1"] > 95
+
+
+def test_documents_batched_together_as_on_a_gpu_give_what_each_does_alone(toy_model, monkeypatch):
+    model = kbner.load(toy_model, precision="fp32")
+    texts = ["We used STAR 0.39.", "", *(d.text for d in tiny.toy_documents(3, seed=4, length=40)), " ", "Then BWA."]
+    alone = [model.extract(text) for text in texts]
+    batches, real = [], Encoder.word_vectors
+    monkeypatch.setattr(Encoder, "word_vectors", lambda self, batch: batches.append(batch) or real(self, batch))
+    monkeypatch.setattr(Device, "is_cpu", False)
+    together = list(model.extract_many(texts))
+    assert len(batches) == 1
+    for ours, theirs in zip(together, alone, strict=True):
+        assert (tiny.found(ours), len(ours.relations)) == (tiny.found(theirs), len(theirs.relations))
+        assert [m.score for m in ours.mentions] == pytest.approx([m.score for m in theirs.mentions], abs=0.002)
+
+
+def test_extract_many_reads_its_input_as_it_goes(toy_model):
+    endless = (" " * 50_000 + "We used STAR." for _ in itertools.count())
+    assert tiny.found(next(kbner.load(toy_model).extract_many(endless))) == [("Tool", "STAR")]

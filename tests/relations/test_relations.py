@@ -18,6 +18,7 @@ from kbner.encoding.words import split_words
 from kbner.evaluation.relations import score_relations
 from kbner.evaluation.scores import Counts
 from kbner.relations.markers import marked_pairs
+from kbner.relations.noise import with_mistakes
 from kbner.relations.pairs import Pairs
 from kbner.relations.schema import RelationSchema
 from tests import tiny
@@ -50,6 +51,24 @@ def test_candidates_keep_to_the_labels_and_reach_of_the_corpus():
         (pairs.mentions[head].text, pairs.mentions[tail].text)
         for head, tail in zip(pairs.heads, pairs.tails, strict=True)
     ] == [("1", "A")]
+
+
+def test_a_type_with_many_tail_labels_takes_those_of_a_like_type_and_no_others():
+    arcs = [("VersionOf", "T1", f"T{n}") for n in (2, 3, 4)] + [("CiteOf", "T5", f"T{n}") for n in (2, 3, 6)]
+    document = related("[V 1] [A a] [B b] [C c] [Cite x] [D d] [Unit u] [E e]", *arcs, ("UnitOf", "T7", "T8"))
+    tails = {kind.name: "".join(kind.tails) for kind in pairs_of(document)[1].types}
+    assert tails == {"VersionOf": "ABCD", "CiteOf": "ABCD", "UnitOf": "E"}
+
+
+def test_mistakes_relabel_only_tails_and_leave_no_relation_dangling():
+    document = related(
+        "[Tool A] [V 1] [Library B] [V 2] [Data c]", ("VersionOf", "T2", "T1"), ("VersionOf", "T4", "T3")
+    )
+    schema, chance = pairs_of(document)[1], np.random.default_rng(0)
+    copies = [with_mistakes(document, schema, chance) for _ in range(100)]
+    changed = {pair for copy in copies for pair in tiny.found(copy)} - set(tiny.found(document))
+    assert changed == {("Library", "A"), ("Tool", "B")}
+    assert {len(copy.relations) for copy in copies} == {0, 1, 2}
 
 
 def test_gold_targets_decode_to_the_gold_relations_with_symmetric_ones_in_reading_order():
