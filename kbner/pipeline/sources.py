@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
+from kbner.errors import UsageError
 from kbner.kb.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ def snapshot_of(db: KnowledgeSource) -> Snapshot:
 
 def encoder_location(encoder: PathArgument) -> str:
     """Let a trained model's folder stand for its encoder."""
+    if Path(encoder, MANIFEST).is_file() and any(Path(encoder).glob("*.onnx")):
+        raise UsageError(f"{encoder} was exported, and cannot be trained. Give the model that it was made from.")
     return str(Path(encoder, ENCODER_FOLDER)) if Path(encoder, MANIFEST).is_file() else fspath(encoder)
 
 

@@ -79,7 +79,7 @@ def test_a_small_source_is_sampled_like_a_large_one_and_shows_what_is_promising(
 
 def test_passages_leave_out_references_and_repeats_and_each_source_gets_its_share(monkeypatch, caplog):
     paper = Document("a", "We used BWA.\nSmith 2020.", skipped=((13, 24),))
-    assert [passage.text for passage in read_passages([[paper, paper]])] == ["We used BWA."]
+    assert [passage.text for passage in read_passages([[paper, paper, Document("b", "\u200b")]])] == ["We used BWA."]
     monkeypatch.setattr(choosing, "MOST_CHARACTERS", 100)
     sources = [[Document(str(n), f"Text {source}{n:04}.") for n in range(99)] for source in range(2)]
     assert [passage.source for passage in read_passages(sources)] == [0] * 5 + [1] * 5

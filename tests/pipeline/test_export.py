@@ -110,8 +110,9 @@ def test_a_damaged_export_is_named(cli, exported, file, harm):
     assert (result.exit_code, "is damaged" in result.stderr, file in result.stderr) == (1, True, True)
 
 
-def test_what_an_export_cannot_do_is_refused(cli, exported, toy_model):
+def test_what_an_export_cannot_do_is_refused(cli, exported, toy_model, toy_corpus):
     for call in (
+        ["train", toy_corpus, "--encoder", exported, "--out", "out"],
         ["export", exported, "--out", "out"],
         ["ensemble", exported, toy_model, "--out", "out"],
         ["extract", exported, "-", "--device", "cuda"],

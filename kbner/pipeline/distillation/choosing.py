@@ -11,6 +11,7 @@ from scipy.sparse.linalg import lsqr
 
 from kbner.document import Document
 from kbner.encoding.words import Indices
+from kbner.generic_words import LETTERS_AND_DIGITS
 from kbner.pipeline.passages import passage_spans
 from kbner.progress import log, track
 
@@ -57,7 +58,7 @@ def _passage_texts(document: Document) -> Iterator[str]:
         start = first if start is None else start
         if end - start >= _SHORTEST_PASSAGE or number == len(spans):
             pieces = (text[at : min(at + _LONGEST_PASSAGE, end)].strip() for at in range(start, end, _LONGEST_PASSAGE))
-            yield from filter(None, pieces)
+            yield from filter(LETTERS_AND_DIGITS.search, pieces)
             start = None
 
 
