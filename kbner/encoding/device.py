@@ -9,6 +9,11 @@ import torch
 from kbner.errors import UsageError, first_line
 
 
+def require_precision(precision: str) -> None:
+    if precision not in ("auto", "fp32"):
+        raise UsageError(f"The precision {precision!r} is unknown. Give auto or fp32.")
+
+
 @dataclass(frozen=True, slots=True)
 class Device:
     """A torch device, and whether its matrix products run in bfloat16."""
@@ -19,8 +24,7 @@ class Device:
     @classmethod
     def choose(cls, name: str = "auto", precision: str = "auto") -> Self:
         """Take a GPU when there is one, and bfloat16 where the hardware has instructions for it."""
-        if precision not in ("auto", "fp32"):
-            raise UsageError(f"The precision {precision!r} is unknown. Give auto or fp32.")
+        require_precision(precision)
         try:
             device = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
             torch.empty(1, device=device)

@@ -62,7 +62,7 @@ class Encoder:
         return digest.hexdigest()[:16]
 
     def word_vectors(self, windows: Sequence[Window]) -> torch.Tensor:
-        """Return the mean of each word's pieces, of shape (windows, words, layers, width) with zeros."""
+        """Return the mean of each word's pieces, of shape (windows, words, layers, width), padded with zeros."""
         parts = [(w.ids, w.first_pieces, w.end_pieces, np.ones(len(w.ids), dtype=bool)) for w in windows]
         fillers = (self.tokenizer.pad_token_id or 0, 0, 0, False)
         inputs = (

@@ -10,9 +10,10 @@ from pathlib import Path
 from kbner.corpus.inputs import Inputs
 from kbner.defaults import DEFAULT_THRESHOLD
 from kbner.document import Document
+from kbner.encoding.device import require_precision
 from kbner.encoding.outliers import outliers_tamed
 from kbner.encoding.words import split_words
-from kbner.errors import KbnerError, UsageError, first_line, missing_extra
+from kbner.errors import KbnerError, first_line, missing_extra
 from kbner.files import new_folder, require_empty_folder
 from kbner.pipeline.exported_parts import TOKENIZER_FILE
 from kbner.pipeline.graphs import Graph, graphs_of, quantise
@@ -53,8 +54,7 @@ def export(
     precision: str = "auto",
 ) -> ExportReport:
     """Write `model` into the new folder `out` for ONNX Runtime, checked against the original on the texts `check`."""
-    if precision not in ("auto", "fp32"):
-        raise UsageError(f"The precision {precision!r} is unknown. Give auto or fp32.")
+    require_precision(precision)
     if not find_spec("onnx"):
         raise missing_extra("onnx")
     require_empty_folder(Path(out))
@@ -76,7 +76,7 @@ def export(
             write_manifest(replace(original, card=card), folder, parts.shapes, graphs=listing)
             return report
 
-        if precision == "auto" and _compare("", expected, expected).findings < _LEAST_FINDINGS:
+        if precision == "auto" and sum(score >= _SURE for score in _findings(expected).values()) < _LEAST_FINDINGS:
             log.warning("The model finds too little in this text to judge int8 by. Give --check papers of its field.")
         elif precision == "auto":
             if (report := tried("int8")).agrees:

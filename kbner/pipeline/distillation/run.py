@@ -17,7 +17,6 @@ from kbner.encoding.encoder import Encoder
 from kbner.encoding.loading import max_window
 from kbner.encoding.loop import require_seed
 from kbner.encoding.vector_store import VectorStore
-from kbner.encoding.words import split_words
 from kbner.errors import KbnerError, UsageError
 from kbner.files import new_folder, require_empty_folder
 from kbner.ner.student import StudentTraining
@@ -33,7 +32,7 @@ from kbner.relations.relater import Relater
 from kbner.relations.schema import RelationSchema
 from kbner.relations.training import relation_examples, train_pair_head
 
-# Attention costs less in shorter windows, and the student agrees with its teacher no less.
+# Attention costs less in shorter windows.
 _WINDOW = 128
 _LABELLING_SHARE, _RELATION_SHARE = 0.33, 0.09
 # What the relation classifier can learn from in its share of a minute.
@@ -118,10 +117,10 @@ def _set_apart(passages: Sequence[Passage], seed: int) -> tuple[list[Passage], l
 def _relaters(labelled: Sequence[Labelled], encoder: Encoder, characters: float, seed: int) -> list[Relater]:
     """Learn from the texts that are densest in relations."""
     chosen = []
-    for document in sorted((item.document for item in labelled), key=_relation_density, reverse=True):
+    for item in sorted(labelled, key=lambda item: _relation_density(item.document), reverse=True):
         if characters > 0:
-            chosen.append((document, split_words(document.text)))
-            characters -= len(document.text)
+            chosen.append((item.document, item.lesson.words))
+            characters -= len(item.document.text)
     if (schema := RelationSchema.learn(chosen)) is None:
         return []
     with tempfile.TemporaryDirectory(prefix="kbner-distil-") as folder:
